@@ -1,0 +1,1 @@
+"""Decentralised multi-robot path planning with a graph neural network."""

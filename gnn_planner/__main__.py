@@ -1,0 +1,4 @@
+from gnn_planner.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What a robot computes in one step: ranking, shield and escape."""

@@ -1,0 +1,28 @@
+"""The settings that every robot in a fleet shares."""
+
+from dataclasses import dataclass
+
+from gnn_planner.errors import InputError
+
+SHIELDS = ("pibt", "simple")
+MIN_R_COMM = 2.0  # robots that can contest a cell must hear each other
+MAX_R_COMM = 16.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    model: str = "default"  # a shipped model's name, or a model folder
+    seed: int = 0
+    r_comm: float | None = None  # cells; None takes the model's own
+    prior_map: bool = True
+    escape: bool = True
+    shield: str = "pibt"
+    delayed_hops: bool = False  # one feature exchange a step; deeper hops use the last step's features
+
+    def __post_init__(self) -> None:
+        if self.shield not in SHIELDS:
+            raise InputError("shield", f"{self.shield!r} is not one of {', '.join(SHIELDS)}")
+        if self.r_comm is not None and not MIN_R_COMM <= self.r_comm <= MAX_R_COMM:
+            raise InputError("r_comm", f"{self.r_comm} is outside {MIN_R_COMM:g} to {MAX_R_COMM:g} cells")
+        if not 0 <= self.seed < 2**31:
+            raise InputError("seed", f"{self.seed} is outside 0 to {2**31 - 1}")

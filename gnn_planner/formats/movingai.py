@@ -1,0 +1,88 @@
+"""MovingAI `.map` and `.scen` files (Stern et al. 2019). x is the column, y the row."""
+
+import re
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from gnn_planner.errors import InputError
+from gnn_planner.formats.text import read_text
+from gnn_planner.world.grid import Blocked
+from gnn_planner.world.scenario import MAX_ROBOTS, Scenario, check_map_size
+
+_IMPASSABLE = "@OTW"
+_TERRAIN = set(".GSgs" + _IMPASSABLE + _IMPASSABLE.lower())
+# bucket, map name (which may hold spaces), width, height, start x, start y, goal x, goal y, length
+_SCENARIO_ROW = re.compile(r"\d+\s+(\S.{0,1023}?)\s+\d+\s+\d+" + r"\s+(-?\d{1,9})" * 4 + r"\s+\S+")
+
+
+def read_map(path: Path) -> Blocked:
+    lines = _filled_lines(path)
+    words = [line.lower().split() for _, line in lines[:4]]
+    if ["map"] not in words:
+        raise InputError(path, "not a MovingAI map: the header has no line 'map'")
+    rows = lines[words.index(["map"]) + 1 :]
+    header = {key: "".join(value) for key, *value in words}
+    try:
+        height, width = int(header["height"]), int(header["width"])
+    except (KeyError, ValueError) as error:
+        raise InputError(path, "the header needs a whole-number height and width") from error
+    check_map_size(path, height, width)
+    if len(rows) != height:
+        raise InputError(path, f"the header says height {height}, but there are {len(rows)} rows")
+    for number, row in rows:
+        if len(row) != width:
+            raise InputError(path, f"line {number} has {len(row)} cells, but the header says width {width}")
+        if unknown := set(row) - _TERRAIN:
+            raise InputError(path, f"line {number} has unknown terrain {min(unknown)!r}")
+    terrain = np.frombuffer("".join(row for _, row in rows).upper().encode(), np.uint8)
+    return np.isin(terrain, list(_IMPASSABLE.encode())).reshape(height, width)
+
+
+def read_scenario(path: Path, robots: int | None = None) -> Scenario:
+    """The file's first `robots` rows, or all. Its size and length columns are unreliable and ignored."""
+    lines = _filled_lines(path)
+    if lines and lines[0][1].lower().startswith("version"):
+        del lines[0]
+    if not lines:
+        raise InputError(path, "the scenario has no robots")
+    if robots is not None and robots > len(lines):
+        raise InputError(path, f"{robots} robots were asked for, but the scenario has {len(lines)}")
+    if (robots or len(lines)) > MAX_ROBOTS:
+        raise InputError(path, f"the scenario has more than the limit of {MAX_ROBOTS} robots")
+    rows = []
+    for number, line in lines[:robots]:
+        if not (row := _SCENARIO_ROW.fullmatch(" ".join(line.split()))):
+            columns = "bucket, map, width, height, start x, start y, goal x, goal y, length"
+            raise InputError(path, f"line {number} is not a scenario row ({columns})")
+        rows.append(row.groups())
+        if row[1].lower() != rows[0][0].lower():
+            raise InputError(path, f"line {number} names a second map, {row[1]}")
+    cells = np.array([row[1:] for row in rows], np.int32)
+    return Scenario(str(path), read_map(_find_map(path, rows[0][0])), cells[:, [1, 0]], cells[:, [3, 2]])
+
+
+def write_scenario(path: Path, scenario: Scenario) -> None:
+    """Write `path` and a map of the same name beside it. The length column is the Manhattan distance."""
+    height, width = scenario.blocked.shape
+    map_path = path.with_suffix(".map")
+    terrain = "".join("".join(row) + "\n" for row in np.where(scenario.blocked, "@", "."))
+    map_path.write_text(f"type octile\nheight {height}\nwidth {width}\nmap\n{terrain}", encoding="utf-8")
+    rows = (
+        (0, map_path.name, width, height, *start[::-1], *goal[::-1], abs(start - goal).sum())
+        for start, goal in zip(scenario.starts, scenario.goals, strict=True)
+    )
+    path.write_text("version 1\n" + "".join("\t".join(map(str, row)) + "\n" for row in rows), encoding="utf-8")
+
+
+def _filled_lines(path: Path) -> list[tuple[int, str]]:
+    lines = enumerate(map(str.strip, read_text(path).splitlines()), start=1)
+    return [(number, line) for number, line in lines if line]
+
+
+def _find_map(scenario: Path, name: str) -> Path:
+    """Published scenarios often name their map with a folder of the author's; then look beside the file."""
+    for candidate in (scenario.parent / name, scenario.parent / PureWindowsPath(name).name):
+        if candidate.is_file():
+            return candidate
+    raise InputError(scenario, f"its map {name} is missing from {scenario.parent.resolve()}")

@@ -1,0 +1,1 @@
+"""Networks, datasets, the trainer and export. The only package that imports torch."""

@@ -1,0 +1,1 @@
+"""What a robot believes about the map."""

@@ -1,0 +1,1 @@
+"""The observation and the ONNX model."""

@@ -1,0 +1,1 @@
+"""The onboard state machine, without I/O."""

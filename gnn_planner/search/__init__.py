@@ -1,0 +1,1 @@
+"""Central solvers: the experts that label data and the search behind escapes."""

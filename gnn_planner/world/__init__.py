@@ -1,0 +1,1 @@
+"""Grids, moves, scenarios, the path validator and metrics."""

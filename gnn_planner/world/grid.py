@@ -1,0 +1,79 @@
+"""Cells, moves and distances on a 4-connected grid.
+
+A cell is (row, column), with row 0 at the top. Readers, writers and nodes convert at the edge.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Cell: TypeAlias = tuple[int, int]
+Cells: TypeAlias = NDArray[np.int32]  # (robots, 2)
+Paths: TypeAlias = NDArray[np.int32]  # (steps + 1, robots, 2); the first frame holds the starts
+Blocked: TypeAlias = NDArray[np.bool_]  # (height, width)
+Distances: TypeAlias = NDArray[np.uint16]  # (height, width), in steps
+
+WAIT, UP, RIGHT, DOWN, LEFT = range(5)
+MOVES = np.array([(0, 0), (-1, 0), (0, 1), (1, 0), (0, -1)], dtype=np.int32)
+UNREACHABLE = 0xFFFF
+
+
+@njit(cache=True)
+def fill_distances(blocked: Blocked, goal_row: int, goal_col: int, distances: Distances) -> None:
+    """Breadth-first steps to the goal, written into `distances`."""
+    height, width = blocked.shape
+    distances[:] = UNREACHABLE
+    distances[goal_row, goal_col] = 0
+    queue = np.empty((height * width, 2), np.int32)
+    queue[0, 0], queue[0, 1] = goal_row, goal_col
+    head, tail = 0, 1
+    while head < tail:
+        row, col = queue[head, 0], queue[head, 1]
+        head += 1
+        steps = distances[row, col] + 1
+        for move in range(1, 5):
+            r, c = row + MOVES[move, 0], col + MOVES[move, 1]
+            if 0 <= r < height and 0 <= c < width and steps < distances[r, c] and not blocked[r, c]:
+                distances[r, c] = steps
+                queue[tail, 0], queue[tail, 1] = r, c
+                tail += 1
+
+
+def distances_to(blocked: Blocked, goal: Cell) -> Distances:
+    distances = np.empty(blocked.shape, np.uint16)
+    fill_distances(blocked, int(goal[0]), int(goal[1]), distances)
+    return distances
+
+
+@njit(cache=True)
+def label_regions(blocked: Blocked) -> NDArray[np.int32]:
+    """Number the connected free regions from 1; walls get 0. Shape (height, width)."""
+    height, width = blocked.shape
+    regions = np.zeros((height, width), np.int32)
+    count = 0
+    for seed in range(height * width):
+        stack = [seed]
+        if blocked.flat[seed] or regions.flat[seed]:
+            continue
+        count += 1
+        regions.flat[seed] = count
+        while stack:
+            row, col = divmod(stack.pop(), width)
+            for move in range(1, 5):
+                r, c = row + MOVES[move, 0], col + MOVES[move, 1]
+                if 0 <= r < height and 0 <= c < width and not blocked[r, c] and not regions[r, c]:
+                    regions[r, c] = count
+                    stack.append(r * width + c)
+    return regions
+
+
+def moves_along(paths: Paths) -> NDArray[np.int64]:
+    """The move each robot makes at each step, shape (steps, robots)."""
+    return (np.diff(paths, axis=0)[:, :, None] == MOVES).all(axis=-1).argmax(axis=-1)
+
+
+def format_cell(cell: Cell | Cells) -> str:
+    """A cell as users' files give it: x is the column."""
+    return f"(x={cell[1]}, y={cell[0]})"

@@ -1,0 +1,85 @@
+"""A map with a start and a goal for each robot."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnn_planner.errors import InputError
+from gnn_planner.world.grid import Blocked, Cells, format_cell, label_regions
+
+MAX_SIDE = 2048  # cells
+MAX_ROBOTS = 20_000
+MAX_ROBOT_CELLS = 2_000_000_000  # every robot keeps its own map, at 3 bytes a cell
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """Raises `InputError` unless starts and goals are free, distinct and connected."""
+
+    name: str  # the file it came from, for messages and run records
+    blocked: Blocked
+    starts: Cells
+    goals: Cells
+
+    def __post_init__(self) -> None:
+        # One memory layout, so that each kernel compiles once.
+        object.__setattr__(self, "blocked", np.array(self.blocked, np.bool_, order="C"))
+        object.__setattr__(self, "starts", np.array(self.starts, np.int32, order="C").reshape(-1, 2))
+        object.__setattr__(self, "goals", np.array(self.goals, np.int32, order="C").reshape(-1, 2))
+        self._check_size()
+        self._check_cells("start", self.starts)
+        self._check_cells("goal", self.goals)
+        regions = label_regions(self.blocked)
+        for robot in np.flatnonzero(regions[tuple(self.starts.T)] != regions[tuple(self.goals.T)]):
+            start, goal = format_cell(self.starts[robot]), format_cell(self.goals[robot])
+            raise InputError(self.name, f"robot {robot}'s goal {goal} is unreachable from its start {start}")
+
+    @property
+    def robots(self) -> int:
+        return len(self.starts)
+
+    @property
+    def default_max_steps(self) -> int:
+        """A step limit that grows with the map and the fleet."""
+        return max(256, 4 * sum(self.blocked.shape) + 2 * self.robots)
+
+    def _check_size(self) -> None:
+        check_map_size(self.name, *self.blocked.shape)
+        if len(self.starts) != len(self.goals):
+            raise InputError(self.name, f"{len(self.starts)} starts but {len(self.goals)} goals")
+        if not 1 <= self.robots <= MAX_ROBOTS:
+            raise InputError(self.name, f"{self.robots} robots; a scenario takes 1 to {MAX_ROBOTS}")
+        if self.robots * self.blocked.size > MAX_ROBOT_CELLS:
+            raise InputError(self.name, f"robots times map cells is past the limit of {MAX_ROBOT_CELLS:,}")
+
+    def _check_cells(self, role: str, cells: Cells) -> None:
+        height, width = self.blocked.shape
+        owners: dict[tuple[int, int], int] = {}
+        for robot, (row, col) in enumerate(cells.tolist()):
+            place = f"{role} {format_cell((row, col))}"
+            if not (0 <= row < height and 0 <= col < width):
+                raise InputError(self.name, f"robot {robot}'s {place} is off the {width}x{height} map")
+            if self.blocked[row, col]:
+                raise InputError(self.name, f"robot {robot}'s {place} is on a wall")
+            if (owner := owners.setdefault((row, col), robot)) != robot:
+                raise InputError(self.name, f"robots {owner} and {robot} have the same {place}")
+
+
+def check_map_size(source: object, height: int, width: int) -> None:
+    if not (1 <= height <= MAX_SIDE and 1 <= width <= MAX_SIDE):
+        raise InputError(source, f"the map is {width}x{height}; each side must be 1 to {MAX_SIDE} cells")
+
+
+def draw_scenario(name: str, blocked: Blocked, robots: int, rng: np.random.Generator) -> Scenario:
+    """Draw starts and goals uniformly from the map's largest region."""
+    free = largest_region(blocked)
+    if robots > len(free):
+        raise InputError(name, f"{robots} robots do not fit in the map's {len(free)} connected cells")
+    starts, goals = (free[rng.choice(len(free), robots, replace=False)] for _ in range(2))
+    return Scenario(name, blocked, starts, goals)
+
+
+def largest_region(blocked: Blocked) -> Cells:
+    regions = label_regions(blocked)
+    sizes = np.bincount(regions[~blocked], minlength=1)
+    return np.argwhere((regions == sizes.argmax()) & ~blocked).astype(np.int32)

@@ -1,0 +1,31 @@
+"""What a robot on the grid senses: a square of cells around itself."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from gnn_planner.world.grid import Blocked, Cells
+
+FREE, WALL, ROBOT, UNSEEN = range(4)
+Scans: TypeAlias = NDArray[np.uint8]  # (robots, fov, fov), each centred on its robot, which shows as ROBOT
+
+
+@njit(cache=True)
+def sense(blocked: Blocked, occupied: Cells, observers: Cells, fov: int) -> Scans:
+    """Scans from the `observers` cells, with robots on the `occupied` cells. Off the map reads as WALL."""
+    height, width = blocked.shape
+    reach = fov // 2
+    truth = np.full((height + 2 * reach, width + 2 * reach), WALL, np.uint8)
+    for row in range(height):
+        for col in range(width):
+            truth[row + reach, col + reach] = blocked[row, col]
+    for row, col in occupied:
+        truth[row + reach, col + reach] = ROBOT
+    scans = np.empty((len(observers), fov, fov), np.uint8)
+    for robot in range(len(observers)):
+        for row in range(fov):
+            for col in range(fov):
+                scans[robot, row, col] = truth[observers[robot, 0] + row, observers[robot, 1] + col]
+    return scans
