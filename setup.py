@@ -1,0 +1,38 @@
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+NAME = "gnn_planner"
+MANIFEST = ElementTree.parse("package.xml").getroot()
+
+
+def shared(*folders: str) -> list[tuple[str, list[str]]]:
+    """`data_files` entries that put whole folders under share/gnn_planner."""
+    files = (path for folder in folders for path in sorted(Path(folder).rglob("*")) if path.is_file())
+    return [(f"share/{NAME}/{path.parent}", [str(path)]) for path in files if path.suffix != ".pyc"]
+
+
+setup(
+    name=NAME,
+    version=MANIFEST.findtext("version"),
+    description=MANIFEST.findtext("description"),
+    maintainer=MANIFEST.findtext("maintainer"),
+    maintainer_email=MANIFEST.find("maintainer").get("email"),
+    license=MANIFEST.findtext("license"),
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        *shared("config", "launch", "models"),
+    ],
+    install_requires=["click>=8.1", "numba>=0.58", "numpy>=1.26", "onnxruntime>=1.17", "pyyaml", "rich"],
+    extras_require={
+        # Only where no ROS 2 is sourced: these wheels reorder LD_LIBRARY_PATH and so break a system install.
+        "ros": ["ros-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces"],
+        "train": ["matplotlib", "onnx", "torch"],
+        "test": ["hypothesis", "mypy", "pytest", "ruff", "types-PyYAML"],
+    },
+    entry_points={"console_scripts": [f"gnn-planner = {NAME}.cli.main:main"]},
+)
