@@ -6,7 +6,7 @@ from gnn_planner.errors import InputError
 
 SHIELDS = ("pibt", "simple")
 MIN_R_COMM = 2.0  # robots that can contest a cell must hear each other
-MAX_R_COMM = 16.0
+MAX_R_COMM = 32.0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,98 @@
+"""Replays episodes through the robots' own observer, and cuts the result into shuffled batches."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gnn_planner.learning.episodes import Episode
+from gnn_planner.learning.recipe import NetworkRecipe
+from gnn_planner.perception.belief import Beliefs
+from gnn_planner.policy.inbox import Inbox
+from gnn_planner.policy.messages import NOBODY, choose_senders
+from gnn_planner.policy.observer import Observer
+from gnn_planner.simulation.stack import Stack, split_into_stacks
+from gnn_planner.world.grid import moves_along
+
+_MOST_STALE, _MOST_MISSING = 1.0, 0.3  # a bad radio draws its shares of links up to these
+
+
+class Batch(NamedTuple):
+    """One row for each robot awake at a step. All the robots of one step are in the same batch."""
+
+    observations: np.ndarray  # (rows, size) int8
+    senders: np.ndarray  # (rows, slots): rows, or -1
+    offsets: np.ndarray  # (rows, slots)
+    moves: np.ndarray  # (rows,): the expert's
+
+
+def make_batches(
+    episodes: list[Episode], network: NetworkRecipe, size: int, bad_radio: float, rng: np.random.Generator
+) -> Iterator[Batch]:
+    """Batches of about `size` rows."""
+    episodes = sorted(episodes, key=lambda episode: episode.blocked.size)
+    scenarios = [episode.scenario() for episode in episodes]
+    parts: list[tuple[Batch, np.ndarray]] = []
+    rows = 0
+    for part in split_into_stacks(scenarios):
+        stack = Stack(scenarios[part], network.fov, network.r_comm)
+        for samples, keys in _replay(episodes[part], stack, network, bad_radio, rng, rows):
+            parts.append((samples, keys))
+            rows += len(keys)
+    whole = Batch(*map(np.concatenate, zip(*(samples for samples, _ in parts), strict=True)))
+    keys = np.concatenate([keys for _, keys in parts])
+    del parts
+    order = np.argsort(keys, kind="stable")
+    position = np.argsort(order)
+    batches = max(1, round(rows / size))
+    cuts = np.unique(np.searchsorted(keys[order], keys[order[np.arange(batches) * rows // batches]]))
+    for first, chosen in zip(cuts, np.split(order, cuts[1:]), strict=True):
+        senders = whole.senders[chosen]
+        senders = np.where(senders < 0, -1, position[senders] - first)
+        yield Batch(whole.observations[chosen], senders, whole.offsets[chosen].astype(np.int64), whole.moves[chosen])
+
+
+def _replay(
+    episodes: list[Episode],
+    stack: Stack,
+    network: NetworkRecipe,
+    bad_radio: float,
+    rng: np.random.Generator,
+    first_row: int,
+) -> Iterator[tuple[Batch, np.ndarray]]:
+    """Each step's samples, with sort keys that are equal for rows that must share a batch.
+
+    On a bad radio, steps go in pairs, and the second hears some neighbours as they were at the first.
+    """
+    lengths = np.array([len(episode.paths) - 1 for episode in episodes])
+    expert_from = np.array([episode.expert_from for episode in episodes])
+    padded = [episode.paths[np.minimum(np.arange(lengths.max() + 1), len(episode.paths) - 1)] for episode in episodes]
+    paths = np.ascontiguousarray(np.concatenate(padded, axis=1), np.int32)
+    bad = rng.random(len(episodes)) < bad_radio
+    stale, missing = bad * rng.random((2, len(episodes))) * [[_MOST_STALE], [_MOST_MISSING]]
+    kind = "paper" if network.kind == "paper" else "routes"
+    observer = Observer(kind, Beliefs(stack.goals, stack.robot_maps(), prior_map=True))
+    running, rows, keys = np.arange(len(stack.ids)), np.full(len(stack.ids), -1), rng.random(len(episodes))
+    for step in range(lengths.max()):
+        if not (going := step < lengths[stack.owners]).all():
+            observer.keep(going)
+            stack.keep(going)
+            running, rows = running[going], rows[going]
+        cells = paths[step, running]
+        scans, links = stack.perceive(cells)
+        inbox = Inbox(stack.ids, cells, observer.announce(cells, scans).view(np.uint8), links)
+        awake = observer.listen(cells, inbox)
+        awake = awake[step >= expert_from[stack.owners[awake]]]
+        earlier_rows, rows = rows, np.full(len(cells), -1)
+        rows[awake] = first_row + np.arange(len(awake))
+        first_row += len(awake)
+
+        robots, offsets = choose_senders(awake, cells, rows >= 0, cells, links, network.neighbours)
+        owners, luck = stack.owners[awake], rng.random(robots.shape)
+        late = (luck < stale[owners, None]) & (earlier_rows[robots] >= 0) & (step % 2 == 1)
+        lost = (robots < 0) | (luck > 1 - missing[owners, None])
+        senders = np.where(lost, -1, np.where(late, earlier_rows[robots], rows[robots]))
+        offsets[lost] = NOBODY
+        keys = np.where(bad & (step % 2 == 1), keys, rng.random(len(episodes)))
+        moves = moves_along(paths[step : step + 2, running[awake]])[0]
+        yield Batch(observer.observe(awake, cells, scans, inbox), senders, offsets, moves), keys[owners]

@@ -1,0 +1,177 @@
+"""From a recipe to a model folder, in rounds of labelling, training, validation and relabelling.
+
+Everything is kept under `OUT/training`, and every piece of work is seeded by its place in the run. So a
+killed run picks up at its last checkpoint and ends with the same weights.
+"""
+
+import fcntl
+import functools
+import json
+import math
+import multiprocessing
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import torch
+from rich.progress import Progress
+
+from gnn_planner.errors import InputError
+from gnn_planner.formats.text import read_text
+from gnn_planner.learning.cluster import Cluster
+from gnn_planner.learning.curves import CURVE, write_curves
+from gnn_planner.learning.episodes import Episode, load_episodes
+from gnn_planner.learning.export import export_model, load_weights
+from gnn_planner.learning.labelling import Shard, roll_out, write_shard
+from gnn_planner.learning.learner import Learner
+from gnn_planner.learning.recipe import Recipe, read_recipe, starting_model
+from gnn_planner.learning.replay import make_batches
+from gnn_planner.policy import manifest
+from gnn_planner.world.metrics import score_paths
+
+CHECKPOINT_SAMPLES = 150_000  # a process; this many are also replayed and shuffled at a time
+_SHARD_CASES = 100
+_VALIDATION, _LABELS, _RELABELS, _SHUFFLE = range(4)  # the first part of a random key
+
+
+def train(recipe_file: Path, out: Path, *, jobs: int, progress: Progress) -> None:
+    """`jobs` is the number of labelling processes, and of torch threads."""
+    recipe = read_recipe(recipe_file)
+    cluster = Cluster()
+    try:
+        with _claim_folder(recipe, out, cluster) as work:
+            torch.set_num_threads(jobs)
+            _Run(recipe, recipe_file.parent, work, cluster, jobs, progress).finish(out)
+    finally:
+        cluster.close()
+
+
+@contextmanager
+def _claim_folder(recipe: Recipe, out: Path, cluster: Cluster) -> Iterator[Path]:
+    """The run's working folder: a new one, or one that the same recipe left unfinished."""
+    work = out / "training"
+    if (out / manifest.FILE_NAME).exists():
+        raise InputError(out, "this folder already holds a model, which is never overwritten")
+    if out.is_dir() and not work.is_dir() and any(path != work for path in out.iterdir()):
+        raise InputError(out, "this folder holds other files; name a new or empty one")
+    try:
+        work.mkdir(parents=True, exist_ok=True)
+        lock = (work / f"process{cluster.rank}.lock").open("w")
+    except OSError as error:
+        raise InputError(out, f"cannot be written: {error.strerror}") from error
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise InputError(out, "another run is training in this folder") from error
+        record, text = work / "recipe.json", json.dumps({"processes": cluster.size, **recipe.as_dict()}, indent=2)
+        if record.exists() and read_text(record) != text:
+            raise InputError(out, f"its unfinished run has another recipe or number of processes; see {record}")
+        cluster.wait_for_all()
+        if cluster.leads and not record.exists():
+            record.write_text(text, encoding="utf-8")
+        yield work
+
+
+class _Run:
+    def __init__(
+        self, recipe: Recipe, recipe_folder: Path, work: Path, cluster: Cluster, jobs: int, progress: Progress
+    ) -> None:
+        self._recipe, self._work, self._cluster, self._jobs, self._progress = recipe, work, cluster, jobs, progress
+        self._write_shard = functools.partial(write_shard, recipe, recipe_folder)
+        self._learner = Learner(recipe, cluster)
+        self._checkpoint, self._latest = work / "checkpoint.npz", work / "latest"
+        self._curves = np.empty(0, CURVE)
+        if self._checkpoint.exists():
+            self._curves = self._learner.load(self._checkpoint)
+            progress.console.print(f"Resuming after {self._curves['samples'][-1]:,.0f} samples.")
+        elif recipe.start_from:
+            load_weights(self._learner.network, starting_model(recipe, recipe_folder))
+        self._labelled: list[Episode] = []
+        self._relabelled: list[Episode] = []
+
+    def finish(self, out: Path) -> None:
+        recipe = self._recipe
+        spells = math.ceil(recipe.samples / (CHECKPOINT_SAMPLES * self._cluster.size))  # checkpoints a round
+        validation = self._label("validation", (_VALIDATION,), recipe.validation_cases)
+        task = self._progress.add_task("training", total=recipe.rounds * spells, completed=len(self._curves))
+        for number in range(recipe.rounds):
+            self._labelled += self._label(f"round{number + 1}-labels", (_LABELS, number), recipe.cases)
+            if not (self._labelled and validation):
+                raise InputError(out, "the expert solved none of the cases; raise expert.effort or ease the mix")
+            while len(self._curves) < (number + 1) * spells:
+                self._train_spell(recipe.rounds * spells)
+                if self._cluster.leads:
+                    if len(self._curves) == (number + 1) * spells:
+                        self._validate(number, validation)
+                    self._learner.save(self._checkpoint, self._curves)
+                self._progress.advance(task)
+            self._cluster.wait_for_all()
+            if number + 1 < recipe.rounds:
+                name, key = f"round{number + 1}-relabels", (_RELABELS, number)
+                self._relabelled += self._label(name, key, recipe.relabel.rollouts, self._latest)
+        if self._cluster.leads:
+            export_model(self._learner.network, recipe.as_dict(), out)
+
+    def _label(self, name: str, key: tuple[int, ...], cases: int, model: Path | None = None) -> list[Episode]:
+        shards = [
+            Shard(self._work / f"{name}-{index:03}.npz", (*key, index), min(_SHARD_CASES, cases - first), model)
+            for index, first in enumerate(range(0, cases, _SHARD_CASES))
+        ]
+        own = [shard for shard in shards[self._cluster.rank :: self._cluster.size] if not shard.path.exists()]
+        task = self._progress.add_task(name, total=len(own))
+        with ProcessPoolExecutor(self._jobs, multiprocessing.get_context("spawn")) as pool:
+            for _ in (pool.map if min(self._jobs, len(own)) > 1 else map)(self._write_shard, own):
+                self._progress.advance(task)
+        self._progress.remove_task(task)
+        self._cluster.wait_for_all()
+        return [episode for shard in shards for episode in load_episodes(shard.path)]
+
+    def _train_spell(self, spells: int) -> None:
+        """Train up to the next checkpoint. Every process takes the same number of steps."""
+        recipe, spell = self._recipe, len(self._curves)
+        samples = recipe.rounds * recipe.samples / spells
+        size = math.ceil(recipe.batch / self._cluster.size)
+        steps = max(1, round(samples / recipe.batch))
+        rng = np.random.default_rng((recipe.seed, _SHUFFLE, spell, self._cluster.rank))
+        results: list[tuple[float, float]] = []
+        while len(results) < steps:
+            episodes = self._draw_episodes((steps - len(results)) * size, rng)
+            for batch in make_batches(episodes, recipe.network, size, recipe.bad_radio, rng):
+                results.append(self._learner.step(batch, (spell + len(results) / steps) / spells))
+                if len(results) == steps:
+                    break
+        row = ((spell + 1) * samples, *np.mean(results, axis=0), np.nan, np.nan)
+        self._curves = np.append(self._curves, np.array(row, CURVE))
+
+    def _draw_episodes(self, samples: int, rng: np.random.Generator) -> list[Episode]:
+        """Episodes in random symmetries, until their travelling robots alone make up most of `samples`."""
+        episodes: list[Episode] = []
+        travelling = 0
+        while travelling < 0.85 * samples:
+            relabelled = self._relabelled and rng.random() < self._recipe.relabel.share
+            pool = self._relabelled if relabelled else self._labelled
+            episode = pool[rng.integers(len(pool))]
+            travelling += int((episode.paths[episode.expert_from : -1] != episode.goals).any(axis=-1).sum())
+            episodes.append(episode.transformed(int(rng.integers(8))))
+        return episodes
+
+    def _validate(self, number: int, validation: list[Episode]) -> None:
+        export_model(self._learner.network, self._recipe.as_dict(), self._latest)
+        runs = roll_out(self._latest, [episode.scenario() for episode in validation])
+        costs = [
+            (run.score.cost, score_paths(episode.paths, episode.goals).cost)
+            for run, episode in zip(runs, validation, strict=True)
+            if run.score.solved
+        ]
+        row = self._curves[-1]
+        row["solved"] = 100 * len(costs) / len(runs)
+        row["excess"] = 100 * (np.divide(*np.sum(costs, axis=0)) - 1) if costs else np.nan
+        write_curves(self._curves, self._work)
+        self._progress.console.print(
+            f"round {number + 1}/{self._recipe.rounds}: loss {row['loss']:.3f}, accuracy {row['accuracy']:.1%}, "
+            f"{row['solved']:.1f}% solved without escape, at {row['excess']:+.1f}% flowtime",
+            soft_wrap=True,
+        )

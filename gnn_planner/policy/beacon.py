@@ -1,0 +1,24 @@
+"""The first record of a step: where a robot is going."""
+
+import numpy as np
+from numba import njit
+
+ROUTE_MOVES = 21  # at 3 bits each in an int64, first move lowest; a wait ends the route
+
+BEACON = np.dtype(
+    [
+        ("goal", "<u2", (2,)),
+        ("to_go", "u1"),  # steps, saturating
+        ("parked_for", "u1"),  # steps spent on the goal, saturating
+        ("routes", "<i8", (2,)),  # the cheapest way, with ties going vertically and horizontally
+        ("frustration", "u1"),  # non-zero when the robot asks to lead an escape
+        ("plan", "u1"),  # the tag of the escape plan it follows, or 0
+    ]
+)
+
+
+@njit(cache=True)
+def move_at(packed: int, index: int) -> int:
+    """A move of a packed sequence. Codes that are no move, which only a faulty sender makes, read as waits."""
+    move = (packed >> (3 * index)) & 7
+    return move if move < 5 else 0

@@ -1,0 +1,86 @@
+"""Runs whole fleets in lockstep on a perfect radio, with the robots' own kernels."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnn_planner.decision.arbitration import arbitrate
+from gnn_planner.decision.escape_search import load_escape_kernels
+from gnn_planner.decision.planner import TUNE, Planner
+from gnn_planner.decision.settings import Settings
+from gnn_planner.policy.inbox import Inbox
+from gnn_planner.policy.model import Model
+from gnn_planner.simulation.stack import Stack, split_into_stacks
+from gnn_planner.world.grid import MOVES, Cells, Paths
+from gnn_planner.world.metrics import Score, score_paths
+from gnn_planner.world.scenario import Scenario
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    scenario: Scenario
+    paths: Paths
+    score: Score
+    escape_moves: int  # how many of the score's moves an escape plan chose
+
+
+def run_scenarios(
+    scenarios: Sequence[Scenario], model: Model, settings: Settings, max_steps: int | None = None
+) -> list[Run]:
+    """Each run ends when all its robots are home at once, or after `max_steps`."""
+    stacks = split_into_stacks(scenarios)
+    return [run for part in stacks for run in _run_stack(scenarios[part], model, settings, max_steps)]
+
+
+def warm_up(model: Model, settings: Settings) -> None:
+    """Compile, or load from the cache, every kernel that a robot with these settings can call."""
+    cells = np.array([(0, 0), (0, 1)], np.int32)
+    run_scenarios([Scenario("warm-up", np.zeros((2, 2), np.bool_), cells, cells[::-1])], model, settings, 2)
+    if settings.escape:
+        load_escape_kernels(TUNE)
+
+
+def step_fleet(planner: Planner, stack: Stack, step: int, cells: Cells) -> np.ndarray:
+    """The move each robot makes."""
+    scans, links = stack.perceive(cells)
+    rounds = planner.decide(step, cells, scans)
+    records = next(rounds)
+    try:
+        while True:
+            records = rounds.send(Inbox(stack.ids, cells, records, links))
+    except StopIteration as decided:
+        return arbitrate(stack.ids, stack.place(cells), *decided.value)
+
+
+def _run_stack(
+    scenarios: Sequence[Scenario], model: Model, settings: Settings, max_steps: int | None
+) -> list[Run]:
+    stack = Stack(scenarios, model.manifest.fov, settings.r_comm or model.manifest.r_comm)
+    planner = Planner(model, settings, ids=stack.ids, goals=stack.goals, maps=stack.robot_maps())
+    limits = np.array([max_steps or scenario.default_max_steps for scenario in scenarios])
+    last_steps, escape_moves = np.zeros((2, len(scenarios)), np.int64)
+    frames = [np.concatenate([scenario.starts for scenario in scenarios])]
+    cells, running = frames[0], np.arange(len(frames[0]))
+    for step in itertools.count():
+        last_steps[stack.owners] = step
+        away = np.bincount(stack.owners[(cells != stack.goals).any(axis=1)], minlength=len(scenarios))
+        going = ((away > 0) & (step < limits))[stack.owners]
+        if not going.any():
+            break
+        if not going.all():
+            planner.keep(going)
+            stack.keep(going)
+            cells, running = cells[going], running[going]
+        moves = step_fleet(planner, stack, step, cells)
+        escape_moves += np.bincount(stack.owners[planner.escaping & (moves > 0)], minlength=len(scenarios))
+        cells = cells + MOVES[moves]
+        frames.append(frames[-1].copy())
+        frames[-1][running] = cells
+    parts = np.split(np.stack(frames), np.cumsum([scenario.robots for scenario in scenarios])[:-1], axis=1)
+    runs = []
+    for index, scenario in enumerate(scenarios):
+        paths = parts[index][: last_steps[index] + 1].copy()
+        runs.append(Run(scenario, paths, score_paths(paths, scenario.goals), int(escape_moves[index])))
+    return runs
