@@ -1,0 +1,139 @@
+"""The one message that robots exchange. Every frame carries its sender's whole claim state.
+
+Little-endian, integers only: header, verdict (once decided), request (if any), grants, records, CRC-32.
+"""
+
+import hashlib
+import struct
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gnn_planner.errors import InputError
+from gnn_planner.robot.claims import SIDES, Grant, Request
+from gnn_planner.world.grid import WAIT, Cell
+from gnn_planner.world.scenario import MAX_SIDE
+
+VERSION = 1
+MAX_FRAME_BYTES = 1200  # one datagram on any link
+MAX_GRANTS = 6  # one for each cell beside a moving robot
+MAX_STEP = 2**31 - 1
+MAX_ID = 2**16 - 1
+
+DECIDING, CONTESTING, GOING, STAYING = range(4)  # the phases of a step
+
+_TAGS = struct.Struct("<BHHH")  # version, fleet, run, model
+_HEADER = struct.Struct("<HIIIHHBBBB")  # sender, boot, serial, step, cell, flags, published, two counts
+_VERDICT = struct.Struct("<BIB")  # move, priority, links
+_REQUEST = struct.Struct("<HHB")  # cell, a bit for each side; the ticket is the frame's serial
+_GRANT = struct.Struct("<HIIHHB")
+_LENGTH = struct.Struct("<H")
+_CHECK = struct.Struct("<I")
+_MISSED, _REQUESTS = 1 << 5, 1 << 6  # flags, above the phase (2 bits) and `behind` (3 bits)
+
+
+class Frame(NamedTuple):
+    sender: int
+    boot: int  # drawn at random each time the sender starts
+    serial: int
+    step: int
+    cell: Cell  # where the sender begins `step`
+    behind: int = WAIT  # the side of `cell` that its body has yet to leave
+    phase: int = DECIDING
+    move: int = WAIT  # these three only after DECIDING
+    priority: int = 0
+    links: int = 0  # the sender's place in a chain of followers, as far as it knows
+    missed: bool = False  # it has lost frames of late, and asks its neighbours to repeat theirs
+    published: int = 0  # rounds of `step` for which it has made a record
+    records: tuple[bytes, ...] = ()  # the latest ones, oldest first, without their trailing zeros
+    request: Request | None = None
+    grants: tuple[Grant, ...] = ()
+
+
+class FrameError(ValueError):
+    """Its one argument names the counter: malformed, oversized, other_fleet, earlier_run or other_model."""
+
+
+class Codec:
+    """Writes and reads the frames of one run of one fleet. `sizes` are the bytes of each round's record."""
+
+    def __init__(self, fleet: str, run: str, model: str, sizes: Sequence[int]) -> None:
+        self._sizes = tuple(sizes)
+        digests = [hashlib.sha256(name.encode()).digest() for name in (fleet, run, model)]
+        self._tags = _TAGS.pack(VERSION, *(int.from_bytes(digest[:2], "little") for digest in digests))
+        # The short tags say why a frame is refused. The checksum starts from the whole names.
+        self._check_seed = zlib.crc32(b"".join(digests))
+        fixed = _TAGS.size + _HEADER.size + _VERDICT.size + _REQUEST.size + _CHECK.size
+        largest = fixed + MAX_GRANTS * _GRANT.size + sum(size + _LENGTH.size for size in sizes)
+        if largest > MAX_FRAME_BYTES:
+            raise InputError(
+                "model", f"its frames could take {largest} bytes; the limit is {MAX_FRAME_BYTES}"
+            )
+
+    def encode(self, frame: Frame) -> bytes:
+        request, grants, records = frame.request, frame.grants, frame.records
+        flags = frame.phase | frame.behind << 2 | _MISSED * frame.missed | (_REQUESTS if request else 0)
+        header = _HEADER.pack(*frame[:4], *frame.cell, flags, frame.published, len(grants), len(records))
+        parts = [self._tags, header]
+        if frame.phase != DECIDING:
+            parts.append(_VERDICT.pack(frame.move, frame.priority, frame.links))
+        if request:
+            parts.append(_REQUEST.pack(*request.cell, sum(1 << side for side in request.sides)))
+        for grant in grants:
+            parts.append(_GRANT.pack(grant.robot, grant.boot, grant.ticket, *grant.cell, grant.side))
+        for record in records:
+            parts += _LENGTH.pack(len(record)), record
+        body = b"".join(parts)
+        return body + _CHECK.pack(zlib.crc32(body, self._check_seed))
+
+    def decode(self, data: bytes) -> Frame:
+        """Raises FrameError, and nothing else, for any bytes that are not a frame of this run."""
+        if len(data) > MAX_FRAME_BYTES:
+            raise FrameError("oversized")
+        if len(data) < _TAGS.size + _HEADER.size + _CHECK.size or data[0] != VERSION:
+            raise FrameError("malformed")
+        if not data.startswith(self._tags):
+            tags = zip(_TAGS.unpack_from(data)[1:], _TAGS.unpack(self._tags)[1:], strict=True)
+            wrong = [theirs != ours for theirs, ours in tags].index(True)
+            raise FrameError(("other_fleet", "earlier_run", "other_model")[wrong])
+        body = data[: -_CHECK.size]
+        if _CHECK.unpack_from(data, len(body))[0] != zlib.crc32(body, self._check_seed):
+            raise FrameError("malformed")
+        try:
+            return self._parse(body)
+        except struct.error as error:
+            raise FrameError("malformed") from error
+
+    def _parse(self, body: bytes) -> Frame:
+        fields = _HEADER.unpack_from(body, _TAGS.size)
+        sender, boot, serial, step, row, col, flags, published, grant_count, record_count = fields
+        at, rounds = _TAGS.size + _HEADER.size, len(self._sizes)
+        phase, behind = flags & 3, flags >> 2 & 7
+        move = priority = links = 0
+        if phase != DECIDING:
+            move, priority, links = _VERDICT.unpack_from(body, at)
+            at += _VERDICT.size
+        request = None
+        if flags & _REQUESTS:
+            r, c, sides = _REQUEST.unpack_from(body, at)
+            request = Request(
+                sender, boot, serial, (r, c), tuple(side for side in SIDES if sides >> side & 1)
+            )
+            at += _REQUEST.size
+        sound = behind <= 4 and move <= 4 and step <= MAX_STEP and row < MAX_SIDE and col < MAX_SIDE
+        sound &= record_count <= rounds and published <= rounds and grant_count <= MAX_GRANTS
+        grants, records = [], []
+        for _ in range(grant_count):
+            robot, robot_boot, ticket, r, c, side = _GRANT.unpack_from(body, at)
+            grants.append(Grant(robot, robot_boot, ticket, (r, c), side))
+            sound &= side in SIDES
+            at += _GRANT.size
+        for index in range(published - record_count, published):
+            (length,) = _LENGTH.unpack_from(body, at)
+            at += _LENGTH.size + length
+            records.append(body[at - length : at])
+            sound &= length <= self._sizes[index % rounds]
+        if not sound or at != len(body):
+            raise FrameError("malformed")
+        state = (behind, phase, move, priority, links, bool(flags & _MISSED), published)
+        return Frame(sender, boot, serial, step, (row, col), *state, tuple(records), request, tuple(grants))

@@ -1,0 +1,116 @@
+"""Robots on the grid world make the batch evaluator's moves, in whatever order their messages arrive."""
+
+import random
+
+import numpy as np
+import pytest
+
+from gnn_planner.decision.settings import Settings
+from gnn_planner.policy.model import Model
+from gnn_planner.robot.link import Network
+from gnn_planner.robot.robot import Robot
+from gnn_planner.robot.timing import Timing
+from gnn_planner.simulation.batch import run_scenarios
+from gnn_planner.simulation.grid_world import GridWorld
+from gnn_planner.world.maps import maze_map, random_map
+from gnn_planner.world.scenario import Scenario, draw_scenario
+
+PATIENT = Timing(silence=1e6, patience=1e6)
+
+
+def run_in_lockstep(scenario, model, settings, steps, *, seed=0, loss=0.0, timing=PATIENT, mute=()):
+    """Frames arrive in a random order. Time passes only when nothing is in flight."""
+    rng, everyone = random.Random(seed), range(scenario.robots)
+    robots = [
+        Robot(
+            model, settings, index, goal, scenario.blocked, network=Network(tile=6), timing=timing, boot=index
+        )
+        for index, goal in enumerate(scenario.goals)
+    ]
+    world = GridWorld(scenario, scan_reach=robots[0].scan_reach, max_steps=steps)
+    now, frames, scans = 0.0, [], [[] for _ in everyone]
+
+    def send_scans(indices):
+        for index, seen in zip(indices, world.observe(indices, now), strict=True):
+            scans[index].append(seen)
+
+    send_scans(list(everyone))
+    while not world.finished:
+        assert now < 600, "the robots are waiting for one another"
+        index = rng.choice(everyone)
+        if scans[index]:
+            robots[index].observe(scans[index].pop(0), now)
+        for _ in range(min(len(frames), 8)):
+            listener, data = frames.pop(rng.randrange(len(frames)))
+            robots[listener].receive(data, now)
+        if now >= robots[index].wake_at:
+            data, tile, move = robots[index].poll(now)
+            if data and index not in mute:
+                frames += [(to, data) for to in everyone if tile in robots[to].tiles and rng.random() >= loss]
+            if move:
+                send_scans(world.execute(index, move.step, move.move))
+        if not world.waiting:
+            world.end_step()
+            send_scans(list(everyone))
+        if not frames and not any(scans):
+            now = max(now, min(robot.wake_at for robot in robots))
+    return world, sum(robot.counters["timeouts"] for robot in robots)
+
+
+@pytest.mark.parametrize(
+    ("generator", "options", "loss"),
+    [
+        (random_map, {}, 0.0),
+        (maze_map, {}, 0.0),
+        (maze_map, {}, 0.3),
+        (random_map, {"delayed_hops": True}, 0.1),
+        (random_map, {"prior_map": False, "r_comm": 2.0}, 0.1),
+        (random_map, {"shield": "simple", "escape": False, "r_comm": 6.5}, 0.0),
+    ],
+)
+def test_paths_equal_the_batch_evaluators(generator, options, loss):
+    rng = np.random.default_rng(len(str(options)))
+    scenario = draw_scenario("crowd", generator(10, 10, 0.25, rng), 22, rng)
+    model, settings = Model.load("default"), Settings(**options)
+    world, timeouts = run_in_lockstep(scenario, model, settings, 20, loss=loss)
+    assert (timeouts, world.collisions) == (0, 0)
+    assert np.array_equal(world.paths, run_scenarios([scenario], model, settings, 20)[0].paths)
+
+
+@pytest.mark.parametrize(
+    ("shape", "starts", "goals"),
+    [
+        (
+            (1, 40),
+            [(0, col) for col in range(20)],
+            [(0, col + 20) for col in range(20)],
+        ),  # past the chain limit
+        ((2, 2), [(0, 0), (0, 1), (1, 1), (1, 0)], [(0, 1), (1, 1), (1, 0), (0, 0)]),  # a rotation
+        ((1, 2), [(0, 0), (0, 1)], [(0, 1), (0, 0)]),  # a swap
+    ],
+)
+def test_chains_and_rings_get_the_batch_evaluators_verdicts(shape, starts, goals):
+    scenario = Scenario("chain", np.zeros(shape, bool), starts, goals)
+    model, settings = Model.load("greedy"), Settings()
+    world, timeouts = run_in_lockstep(scenario, model, settings, 4)
+    assert timeouts == 0
+    assert np.array_equal(world.paths, run_scenarios([scenario], model, settings, 4)[0].paths)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_bad_radio_and_mute_robots_cost_timeouts_but_no_collision(seed):
+    rng = np.random.default_rng(seed)
+    scenario = draw_scenario("crowd", random_map(6, 6, 0.1, rng), 12, rng)
+    world, timeouts = run_in_lockstep(
+        scenario,
+        Model.load("greedy"),
+        Settings(),
+        12,
+        seed=seed,
+        loss=0.7,
+        timing=Timing(patience=1),
+        mute=(0, 1),
+    )
+    assert timeouts > 0
+    assert world.collisions == 0
+    assert (world.paths[-1] != scenario.starts).any()
