@@ -31,11 +31,6 @@ class Beliefs:
         one = slice(robot, robot + 1)
         _replan_all(self.terrain[one], self.cost_to_go[one], self.goals[one])
 
-    def forget_sensed_walls(self, robot: int) -> None:
-        terrain = self.terrain[robot]
-        terrain[terrain == SENSED_WALL] = 0
-        self.set_goal(robot, self.goals[robot])
-
     def steps_to_go(self, cells: Cells) -> NDArray[np.uint16]:
         return self.cost_to_go[np.arange(len(cells)), cells[:, 0], cells[:, 1]]
 
@@ -67,11 +62,11 @@ def _absorb(terrain: np.ndarray, cost_to_go: np.ndarray, goals: Cells, cells: Ce
         own, row, col = terrain[robot], cells[robot, 0], cells[robot, 1]
         if _apply_scan(own, row, col, scans[robot]):
             _replan(own, cost_to_go[robot], goals[robot])
-            if cost_to_go[robot, row, col] == UNREACHABLE:
-                # What was sensed earlier may have gone since, so only what is in view may cut the way off.
-                own[:] = np.where(own == SENSED_WALL, np.uint8(0), own)
-                _apply_scan(own, row, col, scans[robot])
-                _replan(own, cost_to_go[robot], goals[robot])
+        if cost_to_go[robot, row, col] == UNREACHABLE:
+            # What was sensed earlier may have gone since, so only what is in view may cut the way off.
+            own[:] = np.where(own == SENSED_WALL, np.uint8(0), own)
+            _apply_scan(own, row, col, scans[robot])
+            _replan(own, cost_to_go[robot], goals[robot])
 
 
 @njit(cache=True)
