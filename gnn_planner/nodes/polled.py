@@ -1,0 +1,103 @@
+"""What our nodes share: a loop that handles messages in batches, parameters, and a way to stop."""
+
+import gc
+import os
+import signal
+import time
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, TypeVar
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.experimental import EventsExecutor
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+from rclpy.signals import SignalHandlerOptions
+from rclpy.subscription import Subscription
+
+from gnn_planner.errors import InputError
+
+Options = TypeVar("Options")
+
+_LONGEST_SLEEP = 0.25  # seconds, so that a signal or a dead supervisor is noticed
+_LARGEST_BATCH = 256  # messages, so that a flood cannot keep the node from acting
+
+
+class PolledNode(Node):
+    """Callbacks only take messages in. `poll` acts, once all that have arrived are in."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.running = True
+        self._received = 0
+        self._supervisor = self.read_parameter("supervisor", 0)
+        self._first_parent = os.getppid()
+
+    @classmethod
+    def main(cls) -> int:
+        """Run the node as this process. Returns the exit status."""
+        # rclpy's own handlers would close the context before `finish` could use it.
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        try:
+            node = cls()  # type: ignore[call-arg]
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, lambda *_: setattr(node, "running", False))
+            gc.freeze()
+            gc.enable()
+            node._spin()
+            return node.finish()
+        finally:
+            rclpy.shutdown()
+
+    def poll(self, now: float) -> float:
+        """Act, and return when to be polled next if no message comes first. Times are `time.monotonic()`."""
+        raise NotImplementedError
+
+    def finish(self) -> int:
+        """Called once `running` is false. Returns the exit status."""
+        return 0
+
+    def listen(
+        self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile, *, raw: bool = False
+    ) -> Subscription:
+        def take(message: Any) -> None:
+            self._received += 1
+            callback(message)
+
+        return self.create_subscription(kind, topic, take, qos, raw=raw)
+
+    def read_parameter(self, name: str, default: Any = ...) -> Any:
+        """Declare a read-only parameter and return its value. Without a default it must be given."""
+        descriptor = ParameterDescriptor(read_only=True, dynamic_typing=True)
+        value = self.declare_parameter(name, None if default is ... else default, descriptor).value
+        if value is None and default is ...:
+            raise InputError(self.get_fully_qualified_name(), f"the parameter {name} is missing")
+        return value
+
+    def read_options(self, kind: type[Options]) -> Options:
+        """A dataclass with one parameter for each of its fields."""
+        entries = fields(kind)  # type: ignore[arg-type]
+        return kind(**{entry.name: self.read_parameter(entry.name, entry.default) for entry in entries})
+
+    def _spin(self) -> None:
+        executor = EventsExecutor()  # a message costs a third of what it does on the default executor
+        executor.add_node(self)
+        while self.running and self._supervised():
+            sleep = min(max(self.poll(time.monotonic()) - time.monotonic(), 0.0), _LONGEST_SLEEP)
+            for _ in range(_LARGEST_BATCH):
+                received = self._received
+                executor.spin_once(timeout_sec=sleep)
+                if self._received == received:
+                    break
+                sleep = 0.0
+
+    def _supervised(self) -> bool:
+        """False once the process that should stop this one has died, before or after this one started."""
+        if not self._supervisor:
+            return True
+        try:
+            os.kill(self._supervisor, 0)
+        except OSError:
+            return False
+        return os.getppid() == self._first_parent
