@@ -1,13 +1,11 @@
 """A first solution from LaCAM*, improved by large neighbourhood search."""
 
-from gnn_planner.search.kernels import TICKS_PER_UNIT, Ints, random_state
+from gnn_planner.search.budget import Budget
+from gnn_planner.search.kernels import Ints, RandomState, random_state
 from gnn_planner.search.lacam import LaCAM
-from gnn_planner.search.lns import Annealer
-from gnn_planner.search.problem import build_problem, route_cost, to_paths
+from gnn_planner.search.lns import refine
+from gnn_planner.search.problem import Problem, build_problem, route_cost, to_paths
 from gnn_planner.world.grid import Blocked, Cells, Paths
-
-_HOTTEST, _COLDEST = 2.0, 0.2  # steps
-_FEW_ROBOTS = 6
 
 
 def plan_paths(
@@ -31,21 +29,19 @@ def plan_paths(
     problem = build_problem(blocked, starts, goals, rotations, sunk)
     if problem is None:
         return None
-    rng = random_state(seed)
-    search_ticks, ticks = int(search_budget) * TICKS_PER_UNIT, int(refine_budget) * TICKS_PER_UNIT
-    rewire_ticks = ticks // 2 if len(starts) <= _FEW_ROBOTS else 0
-    search = LaCAM(problem, rng, search_ticks + rewire_ticks)
-    search.run(search_ticks)
-    if not search.solved:
-        return None
-    routes = search.routes()
-    if rewire_ticks:
-        ticks -= search.run(rewire_ticks)
-        routes = min(routes, search.routes(), key=lambda routes: route_cost(problem, routes))
-    annealer = Annealer(problem, routes, rng)
-    slices = min(-(-ticks // 1_000_000), 24)
-    for index in range(slices):
-        if annealer.finished:
-            break
-        annealer.run(ticks // slices, _HOTTEST * (_COLDEST / _HOTTEST) ** ((index + 1) / slices))
-    return to_paths(problem, annealer.best)
+    rng, finding, improving = random_state(seed), Budget(search_budget), Budget(refine_budget)
+    search = LaCAM(problem, rng, finding.ticks + improving.ticks)
+    search.run(finding)
+    return to_paths(problem, improve(problem, search, rng, improving)) if search.solved else None
+
+
+def improve(problem: Problem, search: LaCAM, rng: RandomState, budget: Budget) -> Ints:
+    """Better routes than those of a solved search, (robots, steps + 1)."""
+    first = search.routes()
+    if route_cost(problem, first) == problem.shortest.sum():
+        return first
+    # Joint search finds the manoeuvres that a few robots need in a tight spot; LNS is better for many.
+    share = min(0.5, (12 / len(first)) ** 2)
+    search.run(budget.part(share))
+    routes = min(first, search.routes(), key=lambda routes: route_cost(problem, routes))
+    return refine(problem, routes, rng, budget.part(1))

@@ -2,6 +2,8 @@
 
 Python allocates every array. Kernels then need no reference counting, which would otherwise cost
 more than the search itself each time a tuple of arrays is passed on.
+
+numba does not notice a change in a kernel from another file: after an edit, delete __pycache__ here.
 """
 
 from typing import Any, TypeAlias
@@ -15,7 +17,6 @@ Bits: TypeAlias = NDArray[np.uint64]
 RandomState: TypeAlias = NDArray[np.uint64]  # (1,)
 
 NONE = -1  # no robot, cell or node
-TICKS_PER_UNIT = 1000  # kernels count their work in ticks, of roughly a nanosecond
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 kernel = njit(cache=True, **_OPTIONS)  # called from Python

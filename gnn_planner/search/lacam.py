@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gnn_planner.search.budget import Budget
 from gnn_planner.search.kernels import (
     NONE,
     Ints,
@@ -27,6 +28,7 @@ MAX_BYTES = 512 * 2**20
 _TICKS_PER_TRY, _TICKS_PER_ROBOT = 100, 50
 _EDGES_PER_NODE = 4
 _RESTART_ODDS = 1000  # one in this many returns to a known node goes to the root instead
+_RESTART_ODDS_SOLVED = 8
 
 # Node 0 stands for "none" and heads the circular list of open nodes, so zeroed memory is an empty tree.
 _ROOT = 1
@@ -46,12 +48,13 @@ class _Tree(NamedTuple):
 
 
 class LaCAM:
-    """A search that can be run in slices. It holds the nodes that `max_ticks` can make, up to MAX_BYTES."""
+    """A search that can be resumed. It holds the nodes that `max_ticks` can make, up to MAX_BYTES."""
 
-    def __init__(self, problem: Problem, rng: RandomState, max_ticks: int) -> None:
+    def __init__(self, problem: Problem, rng: RandomState, max_ticks: float) -> None:
         robots = len(problem.starts)
         node_bytes = 6 * robots + _NODE.itemsize + _EDGES_PER_NODE * _EDGE.itemsize + 4
-        capacity = 4 + min(max_ticks // (_TICKS_PER_TRY + _TICKS_PER_ROBOT * robots), MAX_BYTES // node_bytes)
+        tries = max_ticks / (_TICKS_PER_TRY + _TICKS_PER_ROBOT * robots)
+        capacity = 4 + int(min(tries, MAX_BYTES // node_bytes))
         self._problem, self._rng, self._step = problem, rng, new_step(problem)
         self._tree = _Tree(
             cells=np.empty((capacity, robots), np.int32),
@@ -77,9 +80,11 @@ class LaCAM:
     def full(self) -> bool:
         return bool(self._tree.counters[_NODES] == len(self._tree.nodes) - 1)
 
-    def run(self, ticks: int) -> int:
-        """Search on, pausing at the first solution. Returns the ticks used."""
-        return _search(self._problem, self._tree, self._step, self._rng, ticks)
+    def run(self, budget: Budget) -> None:
+        """Search until the first solution; or, if there is one already, for better ones."""
+        solved = self.solved
+        while self.solved == solved and not (self.exhausted or self.full) and (ticks := budget.next_slice()):
+            budget.spend(_search(self._problem, self._tree, self._step, self._rng, ticks))
 
     def routes(self) -> Ints:
         """The best solution so far, (robots, steps + 1)."""
@@ -112,7 +117,7 @@ def _search(problem: Problem, tree: _Tree, step: Step, rng: RandomState, ticks: 
         newest = counters[_NODES]
         child = _find_or_add(problem, tree, step.there, node)
         used += _connect(problem, tree, node, child)
-        restart = child <= newest and random_below(rng, _RESTART_ODDS) == 0
+        restart = child <= newest and random_below(rng, _RESTART_ODDS_SOLVED if goal else _RESTART_ODDS) == 0
         _open(nodes, _ROOT if restart else child)
     return used
 
@@ -160,7 +165,7 @@ def _find_or_add(problem: Problem, tree: _Tree, cells: Ints, parent: int) -> int
         while same < robots and tree.cells[node, same] == cells[same]:
             same += 1
         if same == robots:
-            return node
+            return int(node)
         node = tree.nodes[node].next_in_bucket
 
     tree.counters[_NODES] += 1

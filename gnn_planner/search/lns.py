@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gnn_planner.search.budget import Budget
 from gnn_planner.search.kernels import (
     NONE,
     Bits,
@@ -24,8 +25,10 @@ from gnn_planner.search.wavefront import barred, earliest_arrival, mark_route, t
 from gnn_planner.world.grid import WAIT
 
 MAX_BYTES = 2**30
-_MAX_GROUP = 8
-_SPARE_STEPS = 8  # how far one slice may lengthen the plan
+_MAX_GROUP = 12
+_ORDERS_TRIED = 4
+_SPARE_STEPS = 12  # how far one slice may lengthen the plan
+_HOTTEST, _COLDEST = 5.0, 0.4  # a loss of this many steps is accepted with a chance of 1 / e
 _NEVER = 2**31 - 1
 
 
@@ -43,44 +46,39 @@ class _Workspace(NamedTuple):
     unsaved: Ints  # (robots,) 1 where the current route is not the best plan's
 
 
-class Annealer:
-    """Improves a solution in slices. Routes are (robots, steps + 1) cell numbers."""
+def refine(problem: Problem, routes: Ints, rng: RandomState, budget: Budget) -> Ints:
+    """The cheapest routes found, (robots, steps + 1). Stops at the lower bound, or past MAX_BYTES."""
+    best, least = routes, route_cost(problem, routes)
+    while least > problem.shortest.sum() and (ticks := budget.next_slice()):
+        arrivals = route_arrivals(problem, routes)
+        horizon = arrivals.max() + 1 + _SPARE_STEPS
+        if 6 * horizon * problem.free_bits.nbytes > MAX_BYTES:
+            break
+        plan = _Plan(routes.take(np.arange(horizon), axis=1, mode="clip"), arrivals)
+        saved = _Plan(plan.routes.copy(), arrivals.copy())
+        hot, cold = (_HOTTEST * (_COLDEST / _HOTTEST) ** budget.share_used(ahead) for ahead in (0, ticks))
+        cost = _anneal(problem, plan, saved, _new_workspace(problem, horizon), rng, ticks, hot, cold)
+        budget.spend(ticks)
+        routes = _parked(problem, plan)
+        if cost <= least:
+            best, least = _parked(problem, saved), cost
+    return best
 
-    def __init__(self, problem: Problem, routes: Ints, rng: RandomState) -> None:
-        self._problem, self._rng, self._current = problem, rng, routes
-        self.best, self.cost = routes, route_cost(problem, routes)
 
-    @property
-    def finished(self) -> bool:
-        """The plan meets the lower bound, or its timetable would not fit in MAX_BYTES."""
-        table_bytes = 6 * self._problem.free_bits.nbytes * (self._current.shape[1] + _SPARE_STEPS)
-        return self.cost == self._problem.shortest.sum() or table_bytes > MAX_BYTES
+def _new_workspace(problem: Problem, horizon: int) -> _Workspace:
+    return _Workspace(
+        timetable=np.zeros((horizon, len(problem.free_bits), 5), np.uint64),
+        waves=np.empty((horizon, len(problem.free_bits)), np.uint64),
+        group=np.empty(_MAX_GROUP, np.int64),
+        trial=_Plan(np.empty((_MAX_GROUP, horizon), np.int32), np.empty(_MAX_GROUP, np.int32)),
+        shunned=np.full(len(problem.free), _NEVER, np.int32),
+        unsaved=np.zeros(len(problem.starts), np.uint8),
+    )
 
-    def run(self, ticks: int, temperature: float) -> None:
-        """A change that costs `temperature` steps is accepted with a chance of 1 / e."""
-        problem = self._problem
-        arrivals = route_arrivals(problem, self._current)
-        horizon, words = arrivals.max() + 1 + _SPARE_STEPS, len(problem.free_bits)
-        current = _Plan(self._current.take(np.arange(horizon), axis=1, mode="clip"), arrivals)
-        best = _Plan(current.routes.copy(), arrivals.copy())
-        size = min(_MAX_GROUP, len(arrivals))
-        work = _Workspace(
-            timetable=np.zeros((horizon, words, 5), np.uint64),
-            waves=np.empty((horizon, words), np.uint64),
-            group=np.empty(size, np.int64),
-            trial=_Plan(np.empty((size, horizon), np.int32), np.empty(size, np.int32)),
-            shunned=np.full(len(problem.free), _NEVER, np.int32),
-            unsaved=np.zeros(len(arrivals), np.uint8),
-        )
-        cost = _anneal(problem, current, best, work, self._rng, ticks, temperature)
-        self._current = self._parked(current)
-        if cost <= self.cost:
-            self.best, self.cost = self._parked(best), cost
 
-    def _parked(self, plan: _Plan) -> Ints:
-        steps = np.arange(plan.arrivals.max() + 1)
-        moving = steps < plan.arrivals[:, None]
-        return np.where(moving, plan.routes[:, : len(steps)], self._problem.goals[:, None])
+def _parked(problem: Problem, plan: _Plan) -> Ints:
+    steps = np.arange(plan.arrivals.max() + 1)
+    return np.where(steps < plan.arrivals[:, None], plan.routes[:, : len(steps)], problem.goals[:, None])
 
 
 @kernel
@@ -91,7 +89,8 @@ def _anneal(
     work: _Workspace,
     rng: RandomState,
     ticks: int,
-    temperature: float,
+    hot: float,
+    cold: float,
 ) -> int:
     """Changes `plan`, keeps the cheapest plan seen in `best`, and returns its cost."""
     robots, bound, delay = len(plan.arrivals), 0, 0
@@ -99,13 +98,19 @@ def _anneal(
         mark_route(work.timetable, plan.routes[robot], plan.arrivals[robot], True)
         bound += problem.shortest[robot]
         delay += _delay(problem, robot, plan.arrivals[robot])
-    least = delay
-    while ticks > 0 and delay > 0:
+    least, left = delay, ticks
+    while left > 0 and delay > 0:
         size = _choose_group(problem, plan, work, rng)
+        temperature = cold * (hot / cold) ** (left / ticks)
         tolerance = int(-temperature * math.log((1 + random_below(rng, 1 << 30)) / (1 << 30)))
-        change, used = _replan_group(problem, plan, work, size, tolerance, rng)
-        delay += change
-        ticks -= used + 100 * size + 2 * robots
+        left -= 100 * size + 2 * robots
+        for _ in range(_ORDERS_TRIED):
+            planned, change, used = _replan_group(problem, plan, work, size, tolerance, rng)
+            delay, left = delay + change, left - used
+            if planned == size or planned == 0:
+                break
+            for place in range(planned, random_below(rng, planned), -1):  # Whoever failed goes earlier.
+                work.group[place], work.group[place - 1] = work.group[place - 1], work.group[place]
         if delay < least:
             least = delay
             for robot in range(robots):
@@ -185,8 +190,11 @@ def _is_among(plan: _Plan, group: Ints, size: int, cell: int, step: int) -> bool
 @subkernel
 def _replan_group(
     problem: Problem, plan: _Plan, work: _Workspace, size: int, tolerance: int, rng: RandomState
-) -> tuple[int, int]:
-    """Keep the new routes if they cost at most `tolerance` more. Returns the change and the ticks used."""
+) -> tuple[int, int, int]:
+    """Keep the new routes if they cost at most `tolerance` more.
+
+    Returns how many robots found a route, the change in cost and the ticks used.
+    """
     timetable, trial, group = work.timetable, work.trial, work.group[:size]
     allowance, used, planned = tolerance, 0, 0
     for robot in group:
@@ -197,7 +205,7 @@ def _replan_group(
     for robot in group:
         work.shunned[problem.goals[robot]] = _NEVER
         limit = min(max(problem.shortest[robot] + allowance - problem.sunk[robot], 0), len(timetable) - 1)
-        arrival, ticks = earliest_arrival(problem, robot, timetable, work.waves, limit)
+        arrival, ticks = earliest_arrival(problem, robot, timetable, work.waves, np.int64(0), limit)
         used += ticks
         if arrival == NONE:
             break
@@ -212,10 +220,10 @@ def _replan_group(
         for place, robot in enumerate(group):
             _set_route(plan, robot, trial.routes[place], trial.arrivals[place])
             work.unsaved[robot] = 1
-        return tolerance - allowance, used
+        return planned, tolerance - allowance, used
     for place in range(planned):
         mark_route(timetable, trial.routes[place], trial.arrivals[place], False)
     for robot in group:
         mark_route(timetable, plan.routes[robot], plan.arrivals[robot], True)
         work.shunned[problem.goals[robot]] = _NEVER
-    return 0, used
+    return planned, 0, used

@@ -82,21 +82,20 @@ def word_span(problem: Problem, robot: int, step: int, limit: int) -> tuple[int,
 
 
 @inlined
-def spread(problem: Problem, wave: Bits, bars: Bits, word: np.uint64) -> np.uint64:
-    """One word of the wave after `wave`, (words,), given the next step's `bars`, (words, 5)."""
+def spread(problem: Problem, wave: Bits, bars: Bits, more_bars: Bits, word: np.uint64) -> np.uint64:
+    """One word of the wave after `wave`, (words,), given that step of two timetables, (words, 5) each."""
     one, top = np.uint64(1), np.uint64(63)
     far, shift = word_of(problem.stride), np.uint64(problem.stride & 63)
     right = wave[word] << one | wave[word - one] >> top
     left = wave[word] >> one | wave[word + one] << top
     down = wave[word - far] << shift | wave[word - far - one] >> one >> top - shift
     up = wave[word + far] >> shift | wave[word + far + one] << one << top - shift
-    moved = (
-        right & ~bars[word, RIGHT]
-        | left & ~bars[word, LEFT]
-        | down & ~bars[word, DOWN]
-        | up & ~bars[word, UP]
-    )
-    return (moved | wave[word]) & problem.free_bits[word] & ~bars[word, WAIT]
+    bits = wave[word]
+    bits |= right & ~(bars[word, RIGHT] | more_bars[word, RIGHT])
+    bits |= left & ~(bars[word, LEFT] | more_bars[word, LEFT])
+    bits |= down & ~(bars[word, DOWN] | more_bars[word, DOWN])
+    bits |= up & ~(bars[word, UP] | more_bars[word, UP])
+    return bits & problem.free_bits[word] & ~(bars[word, WAIT] | more_bars[word, WAIT])
 
 
 @inlined
@@ -105,20 +104,25 @@ def clear(wave: Bits) -> None:
         wave[word] = 0
 
 
+@inlined
+def start_wave(wave: Bits, cell: int) -> None:
+    clear(wave)
+    wave[word_of(cell)] = bit_of(cell)
+
+
 @subkernel
 def earliest_arrival(
-    problem: Problem, robot: int, timetable: Bits, waves: Bits, limit: int
+    problem: Problem, robot: int, timetable: Bits, waves: Bits, soonest: int, limit: int
 ) -> tuple[int, int]:
-    """The first step up to `limit` at which the robot can be home for good, or NONE; and the ticks used.
+    """The first step from `soonest` to `limit` when the robot can be home for good, or NONE; ticks used.
 
     Fills `waves`, (steps, words), up to that step.
     """
     goal = problem.goals[robot]
-    soonest, used = free_from(timetable, goal), len(timetable)
+    soonest, used = max(soonest, free_from(timetable, goal)), len(timetable)
     if soonest > limit:
         return NONE, used
-    clear(waves[0])
-    waves[0, word_of(problem.starts[robot])] = bit_of(problem.starts[robot])
+    start_wave(waves[0], problem.starts[robot])
     step = 0
     while step < soonest or not holds(waves[step], goal):
         step += 1
@@ -128,7 +132,7 @@ def earliest_arrival(
         first, end = word_span(problem, robot, step, limit)
         clear(wave)
         for word in range(first, end):
-            bits = spread(problem, before, bars, np.uint64(word))
+            bits = spread(problem, before, bars, bars, np.uint64(word))
             wave[np.uint64(word)] = bits
             alive |= bits
         used += TICKS_PER_STEP + TICKS_PER_WORD * (end - first)
