@@ -16,7 +16,9 @@ class Cluster:
             torch.cuda.set_device(self.device)
         if self.size > 1:
             # A process may wait as long as another takes to label its share.
-            distributed.init_process_group("nccl" if self.device.type == "cuda" else "gloo", timeout=timedelta(days=1))
+            distributed.init_process_group(
+                "nccl" if self.device.type == "cuda" else "gloo", timeout=timedelta(days=1)
+            )
 
     @property
     def leads(self) -> bool:

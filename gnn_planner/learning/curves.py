@@ -12,7 +12,9 @@ def write_curves(curves: np.ndarray, folder: Path) -> None:
     from matplotlib.figure import Figure  # slow to import, and not needed until the first round ends
 
     header = ",".join(CURVE.names or ())
-    np.savetxt(folder / "curves.csv", curves, fmt=["%d", *["%.4f"] * 4], delimiter=",", header=header, comments="")
+    np.savetxt(
+        folder / "curves.csv", curves, fmt=["%d", *["%.4f"] * 4], delimiter=",", header=header, comments=""
+    )
     titles = {
         "loss": "Cross-entropy",
         "solved": "Validation cases solved, no escape (%)",

@@ -2,6 +2,7 @@
 
 import copy
 import io
+import tempfile
 import warnings
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,8 @@ from gnn_planner.learning.default_network import DefaultNetwork
 from gnn_planner.learning.network import StagedNetwork
 from gnn_planner.learning.paper_network import PaperNetwork
 from gnn_planner.learning.recipe import NetworkRecipe
-from gnn_planner.policy.manifest import Manifest, digest_of
+from gnn_planner.learning.storage import write_whole
+from gnn_planner.policy.manifest import FILE_NAME, Manifest, digest_of
 from gnn_planner.policy.messages import NOBODY
 from gnn_planner.policy.model import Model, observation_size
 
@@ -54,9 +56,13 @@ def export_model(network: StagedNetwork, recipe: dict[str, Any], folder: Path) -
     for stage, example in zip(stages, inputs, strict=True):
         _check_stage(model, stage, example)
     folder.mkdir(parents=True, exist_ok=True)
-    for name, content in zip(manifest.stage_files, files, strict=True):
-        (folder / name).write_bytes(content)
-    manifest.write(folder)  # last: a folder with a manifest is a whole model
+    with tempfile.TemporaryDirectory() as scratch:
+        manifest.write(Path(scratch))
+        files.append((Path(scratch) / FILE_NAME).read_bytes())
+    # The manifest goes last: a folder that has one is a whole model.
+    for name, content in zip([*manifest.stage_files, FILE_NAME], files, strict=True):
+        with write_whole(folder / name) as file:
+            file.write(content)
 
 
 def load_weights(network: StagedNetwork, folder: Path) -> None:
@@ -83,7 +89,9 @@ class _Stage(nn.Module):
 
     def forward(self, first: Tensor, *heard: Tensor) -> tuple[Tensor, ...]:
         network = self.network
-        state = network.hop(self.index - 1, first, heard[0].float(), heard[1]) if heard else network.encode(first)
+        state = (
+            network.hop(self.index - 1, first, heard[0].float(), heard[1]) if heard else network.encode(first)
+        )
         if self.index == network.hops:
             return (network.act(state),)
         return state, network.message(self.index, state).to(torch.int8)
@@ -93,11 +101,15 @@ class _Stage(nn.Module):
 def _example_inputs(stages: list[_Stage]) -> list[tuple[Tensor, ...]]:
     network, random = stages[0].network, torch.Generator().manual_seed(0)
     size, slots = observation_size(network.observation, network.recipe.fov), network.recipe.neighbours
-    inputs: list[tuple[Tensor, ...]] = [(torch.randint(2, (_CHECKED_ROWS, size), generator=random).to(torch.int8),)]
+    inputs: list[tuple[Tensor, ...]] = [
+        (torch.randint(2, (_CHECKED_ROWS, size), generator=random).to(torch.int8),)
+    ]
     for stage in stages[:-1]:
         state, message = stage(*inputs[-1])
         senders = torch.randint(_CHECKED_ROWS, (_CHECKED_ROWS, slots), generator=random)
-        inputs.append((state, message[senders], torch.randint(NOBODY + 1, senders.shape, generator=random).int()))
+        inputs.append(
+            (state, message[senders], torch.randint(NOBODY + 1, senders.shape, generator=random).int())
+        )
     return inputs
 
 

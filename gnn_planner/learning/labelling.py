@@ -4,7 +4,7 @@ Relabelling follows DAgger (Ross et al. 2011). This module imports no torch, so 
 """
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from gnn_planner.learning.episodes import Episode, save_episodes
 from gnn_planner.learning.recipe import ExpertRecipe, Recipe
 from gnn_planner.policy.model import Model
 from gnn_planner.search.anytime import plan_paths
+from gnn_planner.search.experts import solve
 from gnn_planner.simulation.batch import Run, run_scenarios
 from gnn_planner.world.grid import Paths, distances_to
 from gnn_planner.world.maps import MAP_GENERATORS
@@ -97,16 +98,21 @@ def _continue(
 ) -> Episode | None:
     """`so_far`, then up to `steps` of the expert's plan from its last frame. None if the expert gives up."""
     now, seed = len(so_far) - 1, int(rng.integers(2**31))
-    travellers = int((so_far[-1] != scenario.goals).any(axis=1).sum())
-    plan = plan_paths(
-        scenario.blocked,
-        so_far[-1],
-        scenario.goals,
-        seed=seed,
-        search_budget=200_000,
-        refine_budget=int(expert.effort * (2000 + 20 * scenario.robots * travellers)),
-        sunk=np.maximum(now - arrival_steps(so_far, scenario.goals), 0),
-    )
+    if expert.solver == "lacam":
+        travellers = int((so_far[-1] != scenario.goals).any(axis=1).sum())
+        plan = plan_paths(
+            scenario.blocked,
+            so_far[-1],
+            scenario.goals,
+            seed=seed,
+            search_budget=200_000,
+            refine_budget=int(expert.effort * (2000 + 20 * scenario.robots * travellers)),
+            sunk=np.maximum(now - arrival_steps(so_far, scenario.goals), 0),
+        )
+    else:
+        rest = replace(scenario, starts=so_far[-1])
+        work_limit = int(expert.effort * 20_000 * scenario.robots)
+        plan = solve(rest, expert.solver, work_limit=work_limit, seed=seed, rotations=False).paths
     if plan is None or len(plan) == 1:
         return None
     return Episode(scenario.blocked, scenario.goals, np.concatenate([so_far, plan[1:][:steps]]), now)

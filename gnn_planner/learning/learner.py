@@ -30,7 +30,9 @@ class Learner:
         loss = torch.nn.functional.cross_entropy(scores, moves)
         self.network.zero_grad()
         loss.backward()
-        self._cluster.average([weights.grad for weights in self.network.parameters() if weights.grad is not None])
+        self._cluster.average(
+            [weights.grad for weights in self.network.parameters() if weights.grad is not None]
+        )
         for optimiser in self._optimisers:
             optimiser.param_groups[0]["lr"] = learning_rate(self._recipe, done)
             optimiser.step()

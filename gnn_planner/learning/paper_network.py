@@ -22,15 +22,19 @@ class PaperNetwork(StagedNetwork):
         blocks: list[nn.Module] = []
         side, depth = recipe.fov + 2, CHANNELS
         for index, channels in enumerate(recipe.channels):
-            blocks += [nn.Conv2d(depth, channels, 3, padding=1), nn.BatchNorm2d(channels), nn.ReLU(inplace=True)]
+            convolution = _DenseConv2d if side == 2 else nn.Conv2d
+            blocks += [convolution(depth, channels, 3, padding=1, bias=False), nn.BatchNorm2d(channels)]
             if index % 2 == 0 and side > 1:
-                blocks.append(nn.MaxPool2d(2))
+                blocks.append(nn.MaxPool2d(2))  # it commutes with ReLU, and leaves that less to do
                 side //= 2
+            blocks.append(nn.ReLU())
             depth = channels
         self.cnn = nn.Sequential(*blocks, nn.Flatten(), nn.Linear(side * side * depth, width), nn.ReLU())
         # A_k of each layer in turn.
         self.taps = nn.ModuleList(
-            nn.Linear(width, width, bias=tap == 0) for _ in range(recipe.graph_layers) for tap in range(recipe.taps)
+            nn.Linear(width, width, bias=tap == 0)
+            for _ in range(recipe.graph_layers)
+            for tap in range(recipe.taps)
         )
         self.scores = nn.Linear(width, 5)
 
@@ -59,3 +63,13 @@ class PaperNetwork(StagedNetwork):
         if self.recipe.taps == 1 and layer + 1 < self.recipe.graph_layers:
             return self._begin_layer(layer + 1, total.relu())
         return torch.cat([total, features], dim=1)
+
+
+class _DenseConv2d(nn.Conv2d):
+    """A padded 3x3 convolution of a 2x2 image as one matrix product, which skips the padding."""
+
+    def forward(self, images: Tensor) -> Tensor:
+        kernel = self.weight.permute(0, 2, 3, 1)
+        windows = [kernel[:, 1 - row : 3 - row, 1 - col : 3 - col] for row in (0, 1) for col in (0, 1)]
+        pixels = nn.functional.linear(images.permute(0, 2, 3, 1).flatten(1), torch.cat(windows).flatten(1))
+        return pixels.view(-1, 2, 2, self.out_channels).permute(0, 3, 1, 2)

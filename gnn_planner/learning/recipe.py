@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from gnn_planner.errors import InputError
+from gnn_planner.formats.movingai import read_map
 from gnn_planner.formats.text import read_yaml
 from gnn_planner.policy.manifest import LIMITS, Manifest
 from gnn_planner.policy.model import find_model
+from gnn_planner.resources import share_path
 from gnn_planner.world.maps import MAP_GENERATORS
+
+MAX_BLOCKS = 12
 
 
 def _within(default: Any, low: float, high: float) -> Any:
@@ -66,7 +70,7 @@ class Recipe:
     rounds: int = _within(4, 1, 10**4)
     cases: int = _within(500, 1, 10**6)  # labelled before each round
     samples: int = _within(500_000, 100, 10**10)  # trained on in each round
-    batch: int = _within(1024, 1, 10**6)
+    batch: int = _within(1024, 16, 10**6)
     optimiser: Literal["muon", "adam"] = "muon"
     learning_rate: float = _within(0.004, 1e-8, 1)
     weight_decay: float = _within(0.01, 0, 1)
@@ -82,12 +86,17 @@ def read_recipe(path: Path) -> Recipe:
     recipe = parse_section(Recipe, content, path)
     if recipe.network.fov % 2 == 0:
         raise InputError(path, "network.fov must be odd")
-    for part in recipe.mix:
-        if part.maps not in MAP_GENERATORS and not (path.parent / part.maps).is_file():
-            generators = ", ".join(MAP_GENERATORS)
-            raise InputError(path, f"maps: {part.maps} is neither a map file nor one of {generators}")
+    if len(recipe.network.channels) > MAX_BLOCKS:
+        raise InputError(path, f"network.channels lists more than the limit of {MAX_BLOCKS} blocks")
+    for name in sorted({part.maps for part in recipe.mix} - set(MAP_GENERATORS)):
+        if not Path(name).suffix:
+            raise InputError(
+                path, f"mix.maps is {name!r}: name a .map file or one of {', '.join(MAP_GENERATORS)}"
+            )
+        if read_map(path.parent / name).all():
+            raise InputError(path.parent / name, "the map has no free cell")
     if recipe.start_from:
-        if "network" in content:
+        if "network" in map(str.lower, content):
             raise InputError(path, "start_from fixes the network; remove the network section")
         folder = starting_model(recipe, path.parent)
         network = Manifest.read(folder).recipe.get("network")
@@ -96,8 +105,9 @@ def read_recipe(path: Path) -> Recipe:
 
 
 def starting_model(recipe: Recipe, recipe_folder: Path) -> Path:
-    beside = recipe_folder / recipe.start_from
-    return beside if beside.is_dir() else find_model(recipe.start_from)
+    """As with `--model`, a shipped model's name wins. A folder is relative to the recipe."""
+    shipped = recipe.start_from in (folder.name for folder in share_path("models").iterdir())
+    return find_model(recipe.start_from if shipped else recipe_folder.absolute() / recipe.start_from)
 
 
 def parse_section(section: Any, content: Any, source: Path, prefix: str = "") -> Any:
@@ -110,7 +120,11 @@ def parse_section(section: Any, content: Any, source: Path, prefix: str = "") ->
             guesses = difflib.get_close_matches(str(key).lower(), known, n=1)
             hint = f"did you mean {guesses[0]}?" if guesses else f"the keys are {', '.join(known)}"
             raise InputError(source, f"unknown key {prefix}{key}; {hint}")
-        values[entry.name] = _parse(entry.type, value, entry.metadata.get("limits"), source, prefix + entry.name)
+        if entry.name in values:
+            raise InputError(source, f"{prefix}{entry.name} is given twice")
+        values[entry.name] = _parse(
+            entry.type, value, entry.metadata.get("limits"), source, prefix + entry.name
+        )
     return section(**values)
 
 
@@ -129,6 +143,8 @@ def _parse(kind: Any, value: Any, limits: Any, source: Path, key: str) -> Any:
             raise InputError(source, f"{key} is {value!r}, but must be one of {', '.join(options)}")
         return value.lower()
     if kind is str:
+        if not isinstance(value, str | int) or not str(value).isprintable():
+            raise InputError(source, f"{key} is {value!r}, but must be one name")
         return str(value)
     try:
         number = float(str(value))  # YAML reads 1e-3 as text
@@ -136,5 +152,7 @@ def _parse(kind: Any, value: Any, limits: Any, source: Path, key: str) -> Any:
         number = float("nan")
     if not limits[0] <= number <= limits[1] or (kind is int and number % 1):
         what = "a whole number" if kind is int else "a number"
-        raise InputError(source, f"{key} is {value!r}, but must be {what} from {limits[0]:g} to {limits[1]:g}")
+        raise InputError(
+            source, f"{key} is {value!r}, but must be {what} from {limits[0]:,} to {limits[1]:,}"
+        )
     return kind(number)

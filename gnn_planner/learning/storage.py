@@ -1,25 +1,42 @@
-"""Versioned `.npz` files that a kill cannot leave half-written."""
+"""Files that a kill or a power cut cannot leave half-written."""
 
+import os
 import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from gnn_planner.errors import InputError
 
 
-def save_arrays(path: Path, version: int, arrays: dict[str, np.ndarray], *, compress: bool) -> None:
+@contextmanager
+def write_whole(path: Path) -> Iterator[BinaryIO]:
+    """`path` keeps its old content until the new is on the disk."""
     partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(path, f"cannot be written: {error.strerror}") from error
+
+
+def save_arrays(path: Path, version: int, arrays: dict[str, np.ndarray], *, compress: bool) -> None:
+    with write_whole(path) as file:
         (np.savez_compressed if compress else np.savez)(file, version=version, **arrays)  # type: ignore[arg-type]
-    partial.replace(path)
 
 
 def load_arrays(path: Path, version: int) -> dict[str, np.ndarray]:
     try:
         with np.load(path, allow_pickle=False) as file:
             arrays = dict(file)
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(path, "the file is damaged; delete it to have it made again") from error
     if (found := arrays.pop("version", None)) != version:
         raise InputError(path, f"format {found} is not known; this release reads {version}")

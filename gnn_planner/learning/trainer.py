@@ -4,14 +4,9 @@ Everything is kept under `OUT/training`, and every piece of work is seeded by it
 killed run picks up at its last checkpoint and ends with the same weights.
 """
 
-import fcntl
 import functools
-import json
 import math
-import multiprocessing
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Executor
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +14,6 @@ import torch
 from rich.progress import Progress
 
 from gnn_planner.errors import InputError
-from gnn_planner.formats.text import read_text
 from gnn_planner.learning.cluster import Cluster
 from gnn_planner.learning.curves import CURVE, write_curves
 from gnn_planner.learning.episodes import Episode, load_episodes
@@ -28,7 +22,8 @@ from gnn_planner.learning.labelling import Shard, roll_out, write_shard
 from gnn_planner.learning.learner import Learner
 from gnn_planner.learning.recipe import Recipe, read_recipe, starting_model
 from gnn_planner.learning.replay import make_batches
-from gnn_planner.policy import manifest
+from gnn_planner.learning.run_folder import claim_folder
+from gnn_planner.learning.workers import start_workers
 from gnn_planner.world.metrics import score_paths
 
 CHECKPOINT_SAMPLES = 150_000  # a process; this many are also replayed and shuffled at a time
@@ -41,46 +36,26 @@ def train(recipe_file: Path, out: Path, *, jobs: int, progress: Progress) -> Non
     recipe = read_recipe(recipe_file)
     cluster = Cluster()
     try:
-        with _claim_folder(recipe, out, cluster) as work:
+        with claim_folder(recipe, out, cluster) as work, start_workers(jobs) as workers:
             torch.set_num_threads(jobs)
-            _Run(recipe, recipe_file.parent, work, cluster, jobs, progress).finish(out)
+            _Run(recipe, recipe_file, work, cluster, workers if jobs > 1 else None, progress).finish(out)
     finally:
         cluster.close()
 
 
-@contextmanager
-def _claim_folder(recipe: Recipe, out: Path, cluster: Cluster) -> Iterator[Path]:
-    """The run's working folder: a new one, or one that the same recipe left unfinished."""
-    work = out / "training"
-    if (out / manifest.FILE_NAME).exists():
-        raise InputError(out, "this folder already holds a model, which is never overwritten")
-    if out.is_dir() and not work.is_dir() and any(path != work for path in out.iterdir()):
-        raise InputError(out, "this folder holds other files; name a new or empty one")
-    try:
-        work.mkdir(parents=True, exist_ok=True)
-        lock = (work / f"process{cluster.rank}.lock").open("w")
-    except OSError as error:
-        raise InputError(out, f"cannot be written: {error.strerror}") from error
-    with lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise InputError(out, "another run is training in this folder") from error
-        record, text = work / "recipe.json", json.dumps({"processes": cluster.size, **recipe.as_dict()}, indent=2)
-        if record.exists() and read_text(record) != text:
-            raise InputError(out, f"its unfinished run has another recipe or number of processes; see {record}")
-        cluster.wait_for_all()
-        if cluster.leads and not record.exists():
-            record.write_text(text, encoding="utf-8")
-        yield work
-
-
 class _Run:
     def __init__(
-        self, recipe: Recipe, recipe_folder: Path, work: Path, cluster: Cluster, jobs: int, progress: Progress
+        self,
+        recipe: Recipe,
+        recipe_file: Path,
+        work: Path,
+        cluster: Cluster,
+        workers: Executor | None,
+        progress: Progress,
     ) -> None:
-        self._recipe, self._work, self._cluster, self._jobs, self._progress = recipe, work, cluster, jobs, progress
-        self._write_shard = functools.partial(write_shard, recipe, recipe_folder)
+        self._recipe, self._recipe_file, self._work = recipe, recipe_file, work
+        self._cluster, self._workers, self._progress = cluster, workers, progress
+        self._write_shard = functools.partial(write_shard, recipe, recipe_file.parent)
         self._learner = Learner(recipe, cluster)
         self._checkpoint, self._latest = work / "checkpoint.npz", work / "latest"
         self._curves = np.empty(0, CURVE)
@@ -88,7 +63,7 @@ class _Run:
             self._curves = self._learner.load(self._checkpoint)
             progress.console.print(f"Resuming after {self._curves['samples'][-1]:,.0f} samples.")
         elif recipe.start_from:
-            load_weights(self._learner.network, starting_model(recipe, recipe_folder))
+            load_weights(self._learner.network, starting_model(recipe, recipe_file.parent))
         self._labelled: list[Episode] = []
         self._relabelled: list[Episode] = []
 
@@ -100,7 +75,8 @@ class _Run:
         for number in range(recipe.rounds):
             self._labelled += self._label(f"round{number + 1}-labels", (_LABELS, number), recipe.cases)
             if not (self._labelled and validation):
-                raise InputError(out, "the expert solved none of the cases; raise expert.effort or ease the mix")
+                cause = "the expert solved none of the cases; raise expert.effort or ease the mix"
+                raise InputError(self._recipe_file, cause)
             while len(self._curves) < (number + 1) * spells:
                 self._train_spell(recipe.rounds * spells)
                 if self._cluster.leads:
@@ -117,14 +93,15 @@ class _Run:
 
     def _label(self, name: str, key: tuple[int, ...], cases: int, model: Path | None = None) -> list[Episode]:
         shards = [
-            Shard(self._work / f"{name}-{index:03}.npz", (*key, index), min(_SHARD_CASES, cases - first), model)
+            Shard(
+                self._work / f"{name}-{index:03}.npz", (*key, index), min(_SHARD_CASES, cases - first), model
+            )
             for index, first in enumerate(range(0, cases, _SHARD_CASES))
         ]
         own = [shard for shard in shards[self._cluster.rank :: self._cluster.size] if not shard.path.exists()]
         task = self._progress.add_task(name, total=len(own))
-        with ProcessPoolExecutor(self._jobs, multiprocessing.get_context("spawn")) as pool:
-            for _ in (pool.map if min(self._jobs, len(own)) > 1 else map)(self._write_shard, own):
-                self._progress.advance(task)
+        for _ in (self._workers.map if self._workers and len(own) > 1 else map)(self._write_shard, own):
+            self._progress.advance(task)
         self._progress.remove_task(task)
         self._cluster.wait_for_all()
         return [episode for shard in shards for episode in load_episodes(shard.path)]
@@ -143,6 +120,8 @@ class _Run:
                 results.append(self._learner.step(batch, (spell + len(results) / steps) / spells))
                 if len(results) == steps:
                     break
+        if not all(weights.isfinite().all() for weights in self._learner.network.parameters()):
+            raise InputError(self._recipe_file, "training diverged; lower learning_rate")
         row = ((spell + 1) * samples, *np.mean(results, axis=0), np.nan, np.nan)
         self._curves = np.append(self._curves, np.array(row, CURVE))
 
@@ -170,8 +149,9 @@ class _Run:
         row["solved"] = 100 * len(costs) / len(runs)
         row["excess"] = 100 * (np.divide(*np.sum(costs, axis=0)) - 1) if costs else np.nan
         write_curves(self._curves, self._work)
+        flowtime = f", at {row['excess']:+.1f}% flowtime" if costs else ""
         self._progress.console.print(
-            f"round {number + 1}/{self._recipe.rounds}: loss {row['loss']:.3f}, accuracy {row['accuracy']:.1%}, "
-            f"{row['solved']:.1f}% solved without escape, at {row['excess']:+.1f}% flowtime",
+            f"round {number + 1}/{self._recipe.rounds}: loss {row['loss']:.3f}, "
+            f"accuracy {row['accuracy']:.1%}, {row['solved']:.1f}% solved without escape{flowtime}",
             soft_wrap=True,
         )
