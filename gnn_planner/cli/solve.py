@@ -61,7 +61,7 @@ def _refuse_nan(context: click.Context, option: click.Parameter, value: float | 
     type=click.FloatRange(0.001, 86_400),
     metavar="S",
     callback=_refuse_nan,
-    help=f"CPU seconds a case; lacam uses them all. Unset, it is {DEFAULT_TIME_LIMIT:g} and lacam ends early.",
+    help=f"CPU seconds a case; lacam uses them all. Unset: {DEFAULT_TIME_LIMIT:g}, and lacam ends early.",
 )
 @click.option(
     "--weight",
