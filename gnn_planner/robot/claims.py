@@ -111,8 +111,8 @@ class Claims:
         ):
             self._granted_at[grant.side] = max(asked_at, self._granted_at.get(grant.side, asked_at))
 
-    def ungranted(self, now: float) -> tuple[int, ...]:
-        """The sides of the claimed cell from which a robot might enter it too."""
+    def ungranted(self, now: float, *, lasting: float = 0.0) -> tuple[int, ...]:
+        """The sides of the claimed cell from which a robot might enter it too, within `lasting`."""
         assert self.origin is not None and self.target is not None
         own_side = move_between(self.target, self.origin)
         # After a restart, any cell may have been promised.
@@ -123,7 +123,7 @@ class Claims:
             if side != own_side
             and (promised or (own_side, side) not in RIGHT_OF_WAY)
             and self.scanned(beside(self.target, side)) not in (FREE, WALL)
-            and now - self._granted_at.get(side, -math.inf) > self._timing.grant_life
+            and now + lasting - self._granted_at.get(side, -math.inf) > self._timing.grant_life
         )
 
     def start(self, now: float) -> bool:

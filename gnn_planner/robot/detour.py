@@ -5,7 +5,7 @@ of way. The planner knows no one-way cells. It is shown the shadow as walls, and
 through one, it is sent to the right side first.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 import numpy as np
 from numba import njit
@@ -48,7 +48,7 @@ class Detour:
         if self._learns_walls:
             _copy_walls(self._walls, row, col, seen.scan)
 
-    def steer(self, cell: Cell, goal: Cell) -> tuple[Cell, Iterable[Cell]]:
+    def steer(self, cell: Cell, goal: Cell) -> tuple[Cell, Collection[Cell]]:
         """Once a step: the cell for the planner to make for, and the cells to show it as walls."""
         if not self.silent:
             self.cut_off_for = 0

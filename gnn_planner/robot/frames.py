@@ -7,7 +7,7 @@ import hashlib
 import struct
 import zlib
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from gnn_planner.errors import InputError
 from gnn_planner.robot.claims import SIDES, Grant, Request
@@ -24,6 +24,7 @@ DECIDING, CONTESTING, GOING, STAYING = range(4)  # the phases of a step
 
 _TAGS = struct.Struct("<BHHH")  # version, fleet, run, model
 _HEADER = struct.Struct("<HIIIHHBBBB")  # sender, boot, serial, step, cell, flags, published, two counts
+_SENDER_AND_CELL = struct.Struct(f"<{_TAGS.size}xH12xHH")
 _VERDICT = struct.Struct("<BIB")  # move, priority, links
 _REQUEST = struct.Struct("<HHB")  # cell, a bit for each side; the ticket is the frame's serial
 _GRANT = struct.Struct("<HIIHHB")
@@ -32,7 +33,8 @@ _CHECK = struct.Struct("<I")
 _MISSED, _REQUESTS = 1 << 5, 1 << 6  # flags, above the phase (2 bits) and `behind` (3 bits)
 
 
-class Frame(NamedTuple):
+@dataclass(slots=True)
+class Frame:
     sender: int
     boot: int  # drawn at random each time the sender starts
     serial: int
@@ -73,7 +75,17 @@ class Codec:
     def encode(self, frame: Frame) -> bytes:
         request, grants, records = frame.request, frame.grants, frame.records
         flags = frame.phase | frame.behind << 2 | _MISSED * frame.missed | (_REQUESTS if request else 0)
-        header = _HEADER.pack(*frame[:4], *frame.cell, flags, frame.published, len(grants), len(records))
+        header = _HEADER.pack(
+            frame.sender,
+            frame.boot,
+            frame.serial,
+            frame.step,
+            *frame.cell,
+            flags,
+            frame.published,
+            len(grants),
+            len(records),
+        )
         parts = [self._tags, header]
         if frame.phase != DECIDING:
             parts.append(_VERDICT.pack(frame.move, frame.priority, frame.links))
@@ -85,6 +97,12 @@ class Codec:
             parts += _LENGTH.pack(len(record)), record
         body = b"".join(parts)
         return body + _CHECK.pack(zlib.crc32(body, self._check_seed))
+
+    def peek(self, data: bytes) -> tuple[int, int, int] | None:
+        """The sender, row and column, unchecked, of what looks like a frame of this run."""
+        if _SENDER_AND_CELL.size <= len(data) <= MAX_FRAME_BYTES and data.startswith(self._tags):
+            return _SENDER_AND_CELL.unpack_from(data)
+        return None
 
     def decode(self, data: bytes) -> Frame:
         """Raises FrameError, and nothing else, for any bytes that are not a frame of this run."""

@@ -13,7 +13,7 @@ from gnn_planner.robot.timing import Timing
 from gnn_planner.world.grid import Cell
 
 _MARGIN = 2  # cells past r_comm in which a peer is kept track of: both may be one move from being in range
-_LOSSY_REPEATS = 25  # after a frame is missed, the radio counts as lossy for this many repeat periods
+_BACK_OFF = 1.7
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,14 +39,17 @@ class Link:
         self.tile: Tile = (0, 0)
         self.tiles: frozenset[Tile] = frozenset()
         self.serial = 0  # of the next frame
-        self.sent_at = -math.inf
+        self.sent_at = self.due_at = -math.inf  # the last frame, and the next if nothing happens
+        self.missing_until = -math.inf  # frames ask for repeats until then
+        self.latest_step = 0  # that any peer has reached
+        self.counters = counters
         self.unsent = 0  # records
-        self._tile_size, self._timing, self._counters = network.tile, timing, counters
+        self._tile_size, self._timing = network.tile, timing
         self._reach = int(planner.r_comm) + _MARGIN
         self._cell: Cell | None = None
         self._rounds = len(sizes)
         self._records: deque[bytes] = deque(maxlen=len(sizes))
-        self._missed_until = self._repeat_until = -math.inf
+        self._repeat_until, self._pause = -math.inf, timing.repeat
 
     def move_to(self, cell: Cell, shape: tuple[int, ...]) -> None:
         if cell == self._cell:
@@ -61,37 +64,56 @@ class Link:
         if tiles != self.tiles:
             self.tiles = tiles
 
-    def hear(self, frame: Frame, now: float) -> bool | None:
-        """Returns whether another robot's frame held news, or None if it is to be ignored."""
-        cell, peer = self._cell or frame.cell, self.peers.get(frame.sender)
-        if abs(frame.cell[0] - cell[0]) > self._reach or abs(frame.cell[1] - cell[1]) > self._reach:
+    def is_far(self, sender: int, row: int, col: int) -> bool:
+        """Whether a sender is out of reach and already forgotten, as most on a tile are."""
+        cell = self._cell or (row, col)
+        return max(abs(row - cell[0]), abs(col - cell[1])) > self._reach and sender not in self.peers
+
+    def hear(self, frame: Frame, now: float) -> bool:
+        """Take in another robot's frame. Returns False if it is to be ignored."""
+        (row, col), peer, reach = self._cell or frame.cell, self.peers.get(frame.sender), self._reach
+        r, c = frame.cell
+        if not (-reach <= r - row <= reach and -reach <= c - col <= reach):
             if peer is None or frame.boot != peer.frame.boot or frame.serial < peer.frame.serial:
-                return None
+                return False
             del self.peers[frame.sender]
             return True
-        if frame.missed:
-            self._repeat_until = max(self._repeat_until, now + self._timing.heartbeat)
         if peer is None or frame.boot != peer.frame.boot:
             if peer and frame.boot == peer.last_boot:
-                self._counters["earlier_run"] += 1
-                return None
+                self.counters["earlier_run"] += 1
+                return False
             last_boot = peer.frame.boot if peer else None
             self.peers[frame.sender] = peer = Peer(frame, self._rounds, now, last_boot)
-            peer.update(frame, now)
-            return True
-        if frame.serial > peer.frame.serial + 1:
-            self._counters["frames_missed"] += frame.serial - peer.frame.serial - 1
-            self.ask_for_repeats(now, _LOSSY_REPEATS)
-        return peer.update(frame, now)
+        elif frame.serial > peer.frame.serial + 1:
+            self.counters["frames_missed"] += frame.serial - peer.frame.serial - 1
+            self.ask_for_repeats(now + self._timing.silence)
+        if frame.missed and now + self._timing.heartbeat > self._repeat_until:
+            self._repeat_for(now + self._timing.heartbeat)
+        if frame.step > self.latest_step:
+            self.latest_step = frame.step
+        peer.update(frame, now)
+        return True
 
-    def ask_for_repeats(self, now: float, periods: int) -> None:
-        self._missed_until = max(self._missed_until, now + periods * self._timing.repeat)
-        self._repeat_until = max(self._repeat_until, self._missed_until)
+    def ask_for_repeats(self, until: float) -> None:
+        if until > self.missing_until:
+            self.missing_until = until
+            self._repeat_for(max(until, self._repeat_until))
+
+    def _repeat_for(self, until: float) -> None:
+        self._repeat_until = until
+        self.due_at = self.sent_at + self._pause
 
     def forget_silent(self, now: float) -> None:
         oldest = now - self._timing.silence
         for sender in [sender for sender, peer in self.peers.items() if peer.heard_at < oldest]:
             del self.peers[sender]
+
+    def peers_within(self, cell: Cell, moves: int) -> list[int]:
+        return [
+            sender
+            for sender, peer in self.peers.items()
+            if abs(peer.frame.cell[0] - cell[0]) + abs(peer.frame.cell[1] - cell[1]) <= moves
+        ]
 
     def publish(self, record: bytes) -> None:
         self._records.append(record.rstrip(b"\0"))
@@ -102,23 +124,17 @@ class Link:
         self._records.clear()
         self.unsent = 0
 
-    def next_repeat(self) -> float:
-        soon = self.sent_at + self._timing.repeat
-        return soon if soon < self._repeat_until else self.sent_at + self._timing.heartbeat
-
-    def missed(self, now: float) -> bool:
-        return now < self._missed_until
-
-    def take_records(self, now: float) -> tuple[bytes, ...]:
+    def records_to_send(self, now: float) -> tuple[bytes, ...]:
         """The new records; on a lossy radio, the last of every round."""
         records = tuple(self._records)
-        first = 0 if now < self._repeat_until else len(records) - self.unsent
-        self.unsent = 0
-        return records[first:]
+        return records if now < self._repeat_until else records[len(records) - self.unsent :]
 
-    def send(self, frame: Frame, now: float) -> bytes:
-        data = self.codec.encode(frame)
-        self.serial, self.sent_at = self.serial + 1, now
-        self._counters["frames_sent"] += 1
-        self._counters["bytes_sent"] += len(data)
+    def send(self, frame: Frame, now: float, *, news: bool) -> bytes:
+        """On a lossy radio, news is repeated soon, and then less and less often."""
+        data, timing = self.codec.encode(frame), self._timing
+        self._pause = min(timing.repeat if news else self._pause * _BACK_OFF, timing.heartbeat)
+        self.serial, self.sent_at, self.unsent = self.serial + 1, now, 0
+        self.due_at = now + (self._pause if now < self._repeat_until else timing.heartbeat)
+        self.counters["frames_sent"] += 1
+        self.counters["bytes_sent"] += len(data)
         return data

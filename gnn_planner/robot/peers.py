@@ -16,21 +16,18 @@ class Peer:
         self.record_steps = [-1] * rounds
         self._earlier_cell = beside(frame.cell, frame.behind)
 
-    def update(self, frame: Frame, now: float) -> bool:
-        """Take in a frame, in any order. Returns whether it told anything new about the step."""
-        known, news = self.frame, False
+    def update(self, frame: Frame, now: float) -> None:
+        """Take in a frame, in any order."""
+        known, step = self.frame, frame.step
         if frame.serial > known.serial:
-            if frame.step != known.step:
-                self._earlier_cell = known.cell if frame.step == known.step + 1 else frame.cell
-            news = frame.step != known.step or frame.phase != known.phase or frame.links != known.links
+            if step != known.step:
+                self._earlier_cell = known.cell if step == known.step + 1 else frame.cell
             self.frame, self.heard_at = frame, now
         index = frame.published - len(frame.records)  # negative for the step before
         for record in frame.records:
-            step = frame.step - (index < 0)
-            if step > self.record_steps[index]:
-                self.records[index], self.record_steps[index], news = record, step, True
+            if step - (index < 0) > self.record_steps[index]:
+                self.records[index], self.record_steps[index] = record, step - (index < 0)
             index += 1
-        return news
 
     def cell_at(self, step: int) -> Cell:
         """Where it begins a step, as far as is known."""
@@ -42,4 +39,5 @@ class Peer:
     def body(self) -> tuple[Cell, ...]:
         """The cells in which it may be sensed."""
         frame = self.frame
-        return frame.cell, beside(frame.cell, frame.behind), self.cell_at(frame.step + 1)
+        behind = beside(frame.cell, frame.behind) if frame.behind else frame.cell
+        return frame.cell, behind, beside(frame.cell, frame.move) if frame.phase == GOING else frame.cell

@@ -42,3 +42,17 @@ class Timing:
 
 # In a lockstep world the step number is the claims' clock: all of a step happens at one instant.
 LOCKSTEP = Timing(fastest_move=1.0, show_time=0.0, scan_age=0.0)
+
+
+class Alarm:
+    """The time of a poll, and the earliest deadline that was found to lie ahead of it."""
+
+    __slots__ = ("now", "wake_at")
+
+    def __init__(self) -> None:
+        self.now, self.wake_at = -math.inf, math.inf
+
+    def past(self, deadline: float) -> bool:
+        if self.now < deadline < self.wake_at:
+            self.wake_at = deadline
+        return self.now >= deadline

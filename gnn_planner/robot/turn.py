@@ -12,62 +12,140 @@ from gnn_planner.decision.arbitration import MAX_CHAIN
 from gnn_planner.decision.planner import Planner
 from gnn_planner.policy.inbox import Inbox
 from gnn_planner.robot.claims import beside
-from gnn_planner.robot.frames import CONTESTING, DECIDING, GOING, STAYING
+from gnn_planner.robot.frames import CONTESTING, DECIDING, GOING, STAYING, Frame
+from gnn_planner.robot.link import Link
 from gnn_planner.robot.peers import Peer
+from gnn_planner.robot.timing import Alarm, Timing
 from gnn_planner.robot.view import View
 from gnn_planner.world.grid import WAIT, Cell
+from gnn_planner.world.sensing import FREE, ROBOT
 
 
 class Turn:
-    def __init__(self, planner: Planner, step: int, cell: Cell, view: View, now: float) -> None:
-        self.step, self.cell, self.target, self.view = step, cell, cell, view
+    """`others` are the cells where `view` shows robots. In `lockstep` they are exact, and each is waited for."""
+
+    def __init__(
+        self,
+        planner: Planner,
+        link: Link,
+        step: int,
+        cell: Cell,
+        view: View,
+        others: set[Cell],
+        now: float,
+        *,
+        lockstep: bool,
+    ) -> None:
+        self.step, self.cell, self.target = step, cell, cell
         self.phase, self.move, self.priority, self.links = DECIDING, WAIT, 0, 1
         self.began_at = self.round_began_at = now
         self.round = 0
+        self._link, self._view, self._others, self._lockstep = link, view, others, lockstep
         self._rounds, self._r_comm = planner.rounds, planner.r_comm
+        self._awaited: set[int] = set()  # robots without whose records the round cannot end yet
         self._cells = np.array([cell], np.int32)
         self._decision = planner.decide(step, self._cells, view.scans)
-        self.record = next(self._decision).tobytes()  # this robot's, for `round`
+        link.publish(next(self._decision).tobytes())
+
+    @property
+    def next_cell(self) -> Cell:
+        return self.target if self.phase == GOING else self.cell
 
     def in_range(self, peers: Iterable[Peer]) -> dict[Cell, Peer]:
         """By the cell in which each begins this step."""
         (row, col), limit, step = self.cell, self._r_comm**2, self.step
         neighbours: dict[Cell, Peer] = {}
         for peer in peers:
-            r, c = cell = peer.cell_at(step)
-            if 0 < (r - row) ** 2 + (c - col) ** 2 <= limit and (
-                cell not in neighbours or neighbours[cell].frame.step < peer.frame.step
+            frame = peer.frame
+            r, c = cell = frame.cell if frame.step == step else peer.cell_at(step)
+            if 0 < (r - row) * (r - row) + (c - col) * (c - col) <= limit and (
+                cell not in neighbours or neighbours[cell].frame.step < frame.step
             ):
                 neighbours[cell] = peer
         return neighbours
 
-    def close_round(self, neighbours: dict[Cell, Peer], now: float) -> None:
-        """Give the planner what has been heard, and take its next record or its proposal."""
+    def concerns(self, frame: Frame) -> bool:
+        """Whether a frame that the link has just taken in may move this turn, or the next, along."""
+        if self.phase == DECIDING:
+            if frame.sender in self._awaited:
+                peer = self._link.peers.get(frame.sender)
+                if peer is None or peer.record_steps[self.round] >= self.step or frame.step > self.step:
+                    self._awaited.remove(frame.sender)
+            return not self._awaited or frame.step > self.step + 1
+        if self.phase == CONTESTING:
+            return abs(frame.cell[0] - self.target[0]) + abs(frame.cell[1] - self.target[1]) <= 2
+        return self.phase == STAYING and frame.step > self.step and not self._lockstep
+
+    def decide(self, silent: set[Cell], timing: Timing, alarm: Alarm) -> None:
+        """Run every round that has all its records, or has waited long enough."""
+        peers = self._link.peers.values()
+        neighbours = self.in_range(peers)
+        unknown = set()
+        if self._lockstep:
+            neighbours = {cell: peer for cell, peer in neighbours.items() if cell in self._others}
+            unknown = self._others - neighbours.keys()
+        while self.phase == DECIDING and self._round_is_over(neighbours, unknown, silent, timing, alarm):
+            if self.round == 0 and not self._lockstep:  # the beacons have told where everybody will be
+                cells = {peer.cell_at(self.step) for peer in peers}
+                self._view.paint(self._others - cells, FREE, over=ROBOT)
+                self._view.paint(cells - self._others, ROBOT)
+            self.round_began_at = alarm.now
+            self._close_round(neighbours)
+
+    def _round_is_over(
+        self,
+        neighbours: dict[Cell, Peer],
+        unknown: set[Cell],
+        silent: set[Cell],
+        timing: Timing,
+        alarm: Alarm,
+    ) -> bool:
+        step, index, link = self.step, self.round, self._link
+        # One that has gone on to a later step may never have made this record.
+        late = [
+            peer.frame for peer in neighbours.values() if peer.record_steps[index] < step >= peer.frame.step
+        ]
+        if not late and not unknown:
+            return True
+        self._awaited = {frame.sender for frame in late}
+        if index and not self._lockstep and self._rounds[index].reusable:
+            over = alarm.past(self.round_began_at + timing.feature_wait)
+            link.counters["late_features"] += over
+            return over
+        if (not late and unknown <= silent) or alarm.past(self.began_at + timing.patience):
+            link.counters["timeouts"] += 1
+            return True
+        # In lockstep nothing holds a beacon up, so a late one has probably been lost.
+        lost = (self._lockstep and not index) or any(f.step == step and f.published > index for f in late)
+        if lost and alarm.past(self.round_began_at + timing.repeat):
+            link.ask_for_repeats(alarm.now + timing.heartbeat)
+        return False
+
+    def _close_round(self, neighbours: dict[Cell, Peer]) -> None:
         index, (_, size, reusable) = self.round, self._rounds[self.round]
         ids, cells, records = [], [], bytearray()
         for cell, peer in neighbours.items():
             step = peer.record_steps[index]
             if step == self.step or (reusable and step >= 0):
                 ids.append(peer.frame.sender)
-                cells.append(cell)
+                cells += cell
                 records += peer.records[index].ljust(size, b"\0")
         rows = np.frombuffer(records, np.uint8).reshape(len(ids), size)
         inbox = Inbox.for_robot(
-            self._cells[0], self._r_comm, np.array(ids, np.int32), np.array(cells, np.int32), rows
+            self.cell, self._r_comm, np.array(ids, np.int32), np.array(cells, np.int32), rows
         )
-        self.round_began_at = now
         try:
-            self.record = self._decision.send(inbox).tobytes()
+            self._link.publish(self._decision.send(inbox).tobytes())
             self.round += 1
         except StopIteration as stop:
             self.move, self.priority = int(stop.value.moves[0]), int(stop.value.priorities[0])
             self.target = beside(self.cell, self.move)
             self.phase = STAYING if self.move == WAIT else CONTESTING
 
-    def contest(self, robot: int, peers: Iterable[Peer]) -> int:
+    def contest(self, robot: int) -> int:
         """GOING, STAYING, or CONTESTING while a robot in or beside the target has yet to say."""
         (row, col), verdict = self.target, GOING
-        for peer in peers:
+        for peer in self._link.peers.values():
             frame = peer.frame
             if frame.step > self.step:
                 if frame.cell == self.target:

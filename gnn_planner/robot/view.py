@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from gnn_planner.robot.signals import Observation
 from gnn_planner.world.grid import Cell
 from gnn_planner.world.sensing import ROBOT
@@ -18,23 +16,22 @@ class View:
         top, left = self._top - seen.cell[0] + reach, self._left - seen.cell[1] + reach
         self.scans = seen.scan[None, top : top + fov, left : left + fov].copy()  # (1, fov, fov)
 
-    def replace(self, cells: Iterable[Cell], old: int, new: int) -> None:
-        scan = self.scans[0]
-        fov = len(scan)
+    def paint(self, cells: Iterable[Cell], value: int, *, over: int | None = None) -> None:
+        """With `over`, only the cells that show that now."""
+        flat, fov, top, left = self.scans.reshape(-1).data, self.scans.shape[1], self._top, self._left
         for row, col in cells:
-            r, c = row - self._top, col - self._left
-            if 0 <= r < fov and 0 <= c < fov and old in (ANY, scan.item(r, c)):
-                scan[r, c] = new
-
-
-ANY = -1
+            if 0 <= row - top < fov and 0 <= col - left < fov:
+                at = (row - top) * fov + col - left
+                if over is None or flat[at] == over:
+                    flat[at] = value
 
 
 def sensed_robots(seen: Observation, r_comm: float) -> set[Cell]:
     """The cells within radio range that show a robot, the observer's own included."""
-    (row, col), side = seen.cell, len(seen.scan)
-    offsets = (divmod(at, side) for at in np.flatnonzero(seen.scan == ROBOT).tolist())
-    reach, limit = side // 2, r_comm * r_comm
+    (row, col), reach = seen.cell, len(seen.scan) // 2
+    rows, cols = (seen.scan == ROBOT).nonzero()
     return {
-        (row + r - reach, col + c - reach) for r, c in offsets if (r - reach) ** 2 + (c - reach) ** 2 <= limit
+        (row + r - reach, col + c - reach)
+        for r, c in zip(rows.tolist(), cols.tolist(), strict=True)
+        if (r - reach) * (r - reach) + (c - reach) * (c - reach) <= r_comm * r_comm
     }

@@ -20,7 +20,7 @@ from gnn_planner.errors import InputError
 from gnn_planner.policy.model import Model
 from gnn_planner.robot.frames import Frame
 from gnn_planner.robot.robot import Robot
-from gnn_planner.robot.signals import Status
+from gnn_planner.robot.signals import Observation, Status
 from gnn_planner.robot.timing import Timing
 from gnn_planner.simulation.faults import Faults
 from gnn_planner.simulation.floor import Floor
@@ -187,7 +187,7 @@ class _Episode:
         seen = self._floor.observe(index, time, process.robot.scan_reach, shadows=faults.shadows)
         if faulty and faults.blind_spots:
             seen.scan[self._noise.random(seen.scan.shape) < faults.blind_spots] = UNSEEN
-        process.robot.observe(seen._replace(time=process.offset + process.rate * time), local)
+        process.robot.observe(Observation(process.offset + process.rate * time, *seen[1:]), local)
 
     def _drive(self, index: int, target: tuple[int, int]) -> None:
         body = self._floor.bodies[index]
@@ -260,14 +260,14 @@ class _Episode:
         self._wake(index, process, self._now)
 
     def _set_down(self, index: int) -> None:
-        """As far from the others as can be, up to a clearance; nobody may be about to enter the cell."""
-        cells = self._noise.permutation(largest_region(self._scenario.blocked))
-        others = np.array(list(self._floor.held) or [(-_CLEARANCE, -_CLEARANCE)])
-        gaps = np.minimum(abs(cells[:, None] - others).sum(axis=-1).min(axis=1), _CLEARANCE)
-        if gaps.max() < _CLEARANCE:
+        """Near where it was, but well clear of the others, none of which may be about to enter the cell."""
+        cells = largest_region(self._scenario.blocked)
+        for held in self._floor.held:
+            cells = cells[abs(cells - held).sum(axis=1) >= _CLEARANCE]
+        if not len(cells):
             self._at(self._now + 0.5, self._set_down, index)
             return
-        row, col = cells[gaps.argmax()].tolist()
+        row, col = cells[abs(cells - self._floor.bodies[index].cell).sum(axis=1).argmin()].tolist()
         self._floor.put_down(index, (row, col), self._now)
         (self._away.discard if (row, col) == self._goals[index] else self._away.add)(index)
         self._find_cut_off()

@@ -7,9 +7,10 @@ import numpy as np
 
 from gnn_planner.errors import InputError
 from gnn_planner.world.maps import random_map
-from gnn_planner.world.scenario import Scenario, draw_scenario
+from gnn_planner.world.scenario import Scenario, largest_region
 
 MAX_DELAY = 60.0
+_TRIP = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,14 +52,25 @@ class Faults:
 
 
 def draw_episode(seed: int) -> tuple[Scenario, Faults]:
-    """10 to 40 robots, mostly few, on a small crowded map, with every fault at once. One in ten has deaths."""
+    """Short trips for 10 to 40 robots, mostly few, on a small crowded map, with every fault at once.
+
+    Every tenth seed has deaths too.
+    """
     rng = np.random.default_rng(seed)
-    robots = 10 + int(31 * rng.random() ** 6)
-    side = math.ceil(math.sqrt(robots / rng.uniform(0.1, 0.2)))
-    scenario = draw_scenario(f"episode {seed}", random_map(side, side, 0.1, rng), robots, rng)
-    return scenario, Faults(
+    robots = 10 + int(31 * rng.random() ** 12)
+    side = math.ceil(math.sqrt(robots / rng.uniform(0.08, 0.16)))
+    blocked = random_map(side, side, 0.1, rng)
+    free = largest_region(blocked)
+    starts = rng.permutation(free)[:robots]
+    # Each robot takes, of the goals that are left, the one nearest to a trip of _TRIP moves.
+    misfit = abs(abs(starts[:, None] - free).sum(axis=-1) - _TRIP) + rng.random((len(starts), len(free)))
+    goals = []
+    for row in misfit:
+        goals.append(free[row.argmin()])
+        misfit[:, row.argmin()] = np.inf
+    return Scenario(f"episode {seed}", blocked, starts, np.array(goals)), Faults(
         seed=seed,
-        until=rng.uniform(4, 10),
+        until=rng.uniform(3, 7),
         loss=min(rng.uniform(0, 1), 0.9),
         delay=rng.uniform(0, 0.4),
         stragglers=rng.uniform(0, 0.05),
