@@ -23,7 +23,7 @@ _LISTED = 10  # unsolved cases, and complaints of each
 @click.argument("files", metavar="SCEN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--jobs", type=click.IntRange(1, 1024), default=1, help="Processes to spread the cases over.")
 @click.option("--expert", type=click.Choice(["cbs", "ecbs", "lacam"]), help="Compare flowtime with this expert.")
-@click.option("--time-limit", type=click.FloatRange(0.001, 86_400), default=1.0, help="The expert's seconds a case.")
+@click.option("--time-limit", type=click.FloatRange(0.001, 86_400), help="The expert's seconds a case, as in `solve`.")
 @click.option("--loss", type=click.FloatRange(0, 1), help="The share of frames that the radio drops.")
 @click.option("--delay-ms", type=click.FloatRange(0, 60_000), help="The longest that a frame is delayed.")
 @click.option("--crash", type=click.IntRange(min=0), metavar="N", help="N robots die on their way.")
@@ -32,7 +32,7 @@ def command(
     files: tuple[Path, ...],
     jobs: int,
     expert: str | None,
-    time_limit: float,
+    time_limit: float | None,
     loss: float | None,
     delay_ms: float | None,
     crash: int | None,

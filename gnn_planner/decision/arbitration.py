@@ -20,7 +20,10 @@ def arbitrate(ids: np.ndarray, cells: Cells, moves: np.ndarray, priorities: np.n
     for robot in range(len(ids)):
         occupied[cells[robot, 0] + 1, cells[robot, 1] + 1] = True
         if moves[robot] != WAIT:
-            row, col = cells[robot, 0] + 1 + MOVES[moves[robot], 0], cells[robot, 1] + 1 + MOVES[moves[robot], 1]
+            row, col = (
+                cells[robot, 0] + 1 + MOVES[moves[robot], 0],
+                cells[robot, 1] + 1 + MOVES[moves[robot], 1],
+            )
             rival = winner[row, col]
             if rival < 0 or (priorities[robot], ids[robot]) > (priorities[rival], ids[rival]):
                 winner[row, col] = robot

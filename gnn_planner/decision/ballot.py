@@ -9,11 +9,16 @@ from gnn_planner.world.grid import MOVES, WAIT, Cells
 
 BALLOT = np.dtype([("priority", "<u4"), ("ranking", "<u2")])  # moves packed as in a route, best first
 
-_ESCAPING = 1 << 31
+# Taken off a traveller's score for waiting. The expert waits on knowledge that a robot lacks, and with PIBT
+# a move that fails costs no more than a wait.
+_IMPATIENCE = 1.0
+_ESCAPING = 1 << 31  # above every other priority
+_TIE_DRAW = 7
 
 
 @njit(cache=True)
 def write_ballots(
+    use_pibt: bool,
     seed: int,
     step: int,
     ids: np.ndarray,
@@ -22,49 +27,61 @@ def write_ballots(
     awake: np.ndarray,
     scores: np.ndarray,
     temperature: float,
-    skip_walls: bool,
-    away_for: np.ndarray,
-    frustration: np.ndarray,
+    progress: np.ndarray,
     planned: np.ndarray,
-    tune: np.ndarray,
 ) -> np.ndarray:
     """`scores` has a row for each of `awake`. `planned` is the move of an escape plan, or -1.
 
-    A ranking ends in waits where it has no move left. With `skip_walls` it leaves out moves into walls;
-    without, they become waits.
+    A ranking ends in waits where it has no move left. For PIBT it leaves out moves into walls; for the
+    simple shield they become waits.
     """
     ballots = np.empty(len(ids), BALLOT)
-    utility = np.empty(5)
+    utility, is_open = np.empty(5), np.empty(5, np.bool_)
     scored = 0
     for robot in range(len(ids)):
         is_awake = scored < len(awake) and awake[scored] == robot
-        own, row, col = terrain[robot], cells[robot, 0], cells[robot, 1]
-        heat = temperature + tune[0] * max(frustration[robot] - tune[1], 0)
+        own, away_for = terrain[robot], progress[robot].away_for
         for move in range(5):
+            is_open[move] = is_passable(
+                own, cells[robot, 0] + MOVES[move, 0], cells[robot, 1] + MOVES[move, 1]
+            )
             noise = uniform(seed, ids[robot], step, move)
-            if skip_walls and not is_passable(own, row + MOVES[move, 0], col + MOVES[move, 1]):
+            if use_pibt and not is_open[move]:
                 utility[move] = -np.inf
             elif move == planned[robot]:
                 utility[move] = np.inf
             elif is_awake and np.isfinite(scores[scored, move]):
-                utility[move] = scores[scored, move] - (heat * np.log(-np.log(noise)) if heat else 0.0)
+                gumbel = -np.log(-np.log(noise)) if temperature else 0.0
+                impatience = _IMPATIENCE if use_pibt and move == WAIT and away_for else 0.0
+                utility[move] = scores[scored, move] + temperature * gumbel - impatience
             else:
                 utility[move] = 1.0 if move == WAIT else noise
         scored += is_awake
-        ranking, margin = 0, 0.0
-        for place in range(5):
-            move = utility.argmax()
-            if utility[move] == -np.inf:
-                break
-            if place < 2:
-                margin = utility[move] if place == 0 else margin - utility[move]
-            if is_passable(own, row + MOVES[move, 0], col + MOVES[move, 1]):
-                ranking |= move << (3 * place)
-            utility[move] = -np.inf
-        ballots[robot].ranking = ranking
-        urgency = tune[2] * min(away_for[robot], 1) + tune[3] * away_for[robot] + tune[5] * frustration[robot]
-        if is_awake:
-            urgency += tune[4] * min(abs(margin), 8.0) + tune[6] * (ranking & 7 != WAIT)
-        urgency += tune[7] * uniform(seed, ids[robot], 0, 7)
-        ballots[robot].priority = _ESCAPING if planned[robot] >= 0 else min(int(urgency * 1024), _ESCAPING - 1)
+        ballots[robot].ranking, margin = _rank(utility, is_open)
+        tie = uniform(seed, ids[robot], 0, _TIE_DRAW)
+        priority = _priority(away_for, margin if is_awake else 0.0, tie)
+        ballots[robot].priority = _ESCAPING if planned[robot] >= 0 else priority
     return ballots
+
+
+@njit(cache=True)
+def _rank(utility: np.ndarray, is_open: np.ndarray) -> tuple[int, float]:
+    """The packed ranking, and the first choice's lead over the second. It uses up `utility`."""
+    ranking, margin = 0, 0.0
+    for place in range(5):
+        move = utility.argmax()
+        best, utility[move] = utility[move], -np.inf
+        if best == -np.inf:
+            break
+        if place == 0:
+            margin = best - utility.max()
+        if is_open[move]:
+            ranking |= move << (3 * place)
+    return ranking, margin
+
+
+@njit(cache=True)
+def _priority(away_for: int, margin: float, tie: float) -> int:
+    """Travellers before parked robots, and then whoever is surest of its move. In time, waiting outweighs both."""
+    urgency = 10 * (away_for > 0) + 3 * min(margin, 8.0) + 0.1 * away_for + tie
+    return min(int(1024 * urgency), _ESCAPING - 1)

@@ -40,16 +40,33 @@ class Escapes:
         self._plans = np.zeros(len(ids), PLAN)  # tag 0: none
         self._places = np.zeros(len(ids), _PLACE)
 
-    def announce(self, step: int, cells: Cells, frustration: np.ndarray, beacons: np.ndarray) -> None:
-        _announce(self._plans, self._places, step, cells, frustration, beacons, self._tune)
+    def announce(self, step: int, cells: Cells, progress: np.ndarray, beacons: np.ndarray) -> None:
+        _announce(self._plans, self._places, step, cells, progress, beacons, self._tune)
 
     def lead(
-        self, step: int, cells: Cells, beliefs: Beliefs, frustration: np.ndarray, beacons: np.ndarray, inbox: Inbox
+        self,
+        step: int,
+        cells: Cells,
+        beliefs: Beliefs,
+        progress: np.ndarray,
+        beacons: np.ndarray,
+        inbox: Inbox,
     ) -> Records:
         """The plan record of each robot."""
         heard = inbox.records.view(BEACON).ravel()
         records = np.zeros((len(cells), PLAN.itemsize), np.uint8)
-        for leader in _elect(self._plans, step, self._ids, cells, beacons, inbox.ids, inbox.cells, heard, inbox.links, self._tune):
+        for leader in _elect(
+            self._plans,
+            step,
+            self._ids,
+            cells,
+            beacons,
+            inbox.ids,
+            inbox.cells,
+            heard,
+            inbox.links,
+            self._tune,
+        ):
             near = inbox.links[leader][inbox.links[leader] >= 0]
             near = near[heard["plan"][near] == 0]
             found = plan_escape(
@@ -61,16 +78,29 @@ class Escapes:
                 self._tune,
             )
             if found is None:
-                frustration[leader] = 0
+                progress["frustration"][leader] = 0
             else:
                 members, paths = found
                 ids = np.append(self._ids[leader], inbox.ids[near])[members]
-                _write_plan(records[leader].view(PLAN), step, frustration[leader], ids, paths, self._tune)
+                _write_plan(
+                    records[leader].view(PLAN), step, progress["frustration"][leader], ids, paths, self._tune
+                )
         return records
 
-    def follow(self, step: int, cells: Cells, frustration: np.ndarray, own: Records, inbox: Inbox) -> np.ndarray:
+    def follow(self, step: int, cells: Cells, progress: np.ndarray, own: Records, inbox: Inbox) -> np.ndarray:
         """Each robot's planned move, or -1. Plans are the last bytes of the records."""
-        return _follow(self._plans, self._places, step, self._ids, cells, frustration, own, inbox.records, inbox.links, self._tune)
+        return _follow(
+            self._plans,
+            self._places,
+            step,
+            self._ids,
+            cells,
+            progress,
+            own,
+            inbox.records,
+            inbox.links,
+            self._tune,
+        )
 
     def keep(self, robots: NDArray[np.bool_]) -> None:
         self._ids, self._plans, self._places = self._ids[robots], self._plans[robots], self._places[robots]
@@ -108,7 +138,7 @@ def _announce(
     places: np.ndarray,
     step: int,
     cells: Cells,
-    frustration: np.ndarray,
+    progress: np.ndarray,
     beacons: np.ndarray,
     tune: np.ndarray,
 ) -> None:
@@ -119,8 +149,8 @@ def _announce(
             if not (on_course and 0 <= step - np.int64(plan.step) < plan.lengths[place.member]):
                 plan.tag = 0
         beacons[robot].plan = plan.tag
-        stuck = frustration[robot] >= tune[11] and beacons[robot].to_go > 0 and not plan.tag
-        beacons[robot].frustration = frustration[robot] if stuck else 0
+        stuck = progress[robot].frustration >= tune[11] and beacons[robot].to_go > 0 and not plan.tag
+        beacons[robot].frustration = progress[robot].frustration if stuck else 0
 
 
 @njit(cache=True)
@@ -148,7 +178,9 @@ def _elect(
             if sender < 0:
                 break
             other = heard[sender]
-            distance = abs(heard_cells[sender, 0] - cells[robot, 0]) + abs(heard_cells[sender, 1] - cells[robot, 1])
+            distance = abs(heard_cells[sender, 0] - cells[robot, 0]) + abs(
+                heard_cells[sender, 1] - cells[robot, 1]
+            )
             outranked = (other.frustration, heard_ids[sender]) > (own.frustration, ids[robot])
             flowing += other.to_go > 0 and other.frustration == 0
             if outranked or (other.plan and distance <= tune[12]):
@@ -177,7 +209,7 @@ def _follow(
     step: int,
     ids: np.ndarray,
     cells: Cells,
-    frustration: np.ndarray,
+    progress: np.ndarray,
     own: Records,
     heard: Records,
     links: Links,
@@ -200,13 +232,19 @@ def _follow(
             move = move_at(plan.moves[place.member * _WORDS + elapsed // ROUTE_MOVES], elapsed % ROUTE_MOVES)
             moves[robot] = move
             place.row, place.col = cells[robot, 0] + MOVES[move, 0], cells[robot, 1] + MOVES[move, 1]
-            frustration[robot] = min(frustration[robot], tune[24])
+            progress[robot].frustration = min(progress[robot].frustration, tune[24])
     return moves
 
 
 @njit(cache=True)
 def _consider(
-    plans: np.ndarray, places: np.ndarray, robot: int, record: np.ndarray, step: int, identity: int, cell: Cells
+    plans: np.ndarray,
+    places: np.ndarray,
+    robot: int,
+    record: np.ndarray,
+    step: int,
+    identity: int,
+    cell: Cells,
 ) -> None:
     """Join a plan made this step, unless a more frustrated leader has made one too."""
     offer, held = record.copy().view(PLAN)[0], plans[robot]

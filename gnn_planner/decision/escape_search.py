@@ -3,8 +3,9 @@
 import numpy as np
 from numba import njit
 
-from gnn_planner.perception.belief import SENSED_WALL, is_passable
-from gnn_planner.policy.beacon import BEACON, ROUTE_MOVES, move_at
+from gnn_planner.perception.belief import SENSED_WALL
+from gnn_planner.policy.beacon import BEACON, move_at
+from gnn_planner.policy.lookahead import shortest_route
 from gnn_planner.search.anytime import plan_paths
 from gnn_planner.world.grid import MOVES, UNREACHABLE, WAIT, Cells, Paths, distances_to, fill_distances
 
@@ -20,7 +21,13 @@ def plan_escape(
     tune: np.ndarray,
 ) -> tuple[np.ndarray, Paths] | None:
     """The members (rows of `cells`) and their paths in the window. Row 0 is the leader, whose map this is."""
-    reach = int(tune[13])
+    for reach in (int(tune[13]), 24):
+        if found := _plan_within(reach, terrain, cost_to_go, cells, beacons, seed, tune):
+            return found
+    return None
+
+
+def _plan_within(reach, terrain, cost_to_go, cells, beacons, seed, tune):
     top, left = corner = np.maximum(cells[0] - reach, 0)
     window = np.s_[top : cells[0, 0] + reach + 1, left : cells[0, 1] + reach + 1]
     blocked, starts = terrain[window] >= SENSED_WALL, cells - corner
@@ -30,12 +37,18 @@ def plan_escape(
     members = inside[nearest[steps_away[nearest] <= tune[15]]]
     routes = beacons["routes"][members, 0]
     if tune[16] <= beacons["frustration"][0] or not routes[0]:
-        routes[0] = _shortest_route(terrain, cost_to_go, cells[0, 0], cells[0, 1])
+        routes[0] = shortest_route(terrain, cost_to_go, *cells[0].tolist())
     goals = beacons["goal"][members].astype(np.int32) - corner
     targets = _choose_targets(blocked, starts[members], goals, routes, int(tune[17]))
     sunk = np.minimum(beacons["parked_for"][members].astype(np.int64), int(tune[20]))
     paths = plan_paths(
-        blocked, starts[members], targets, seed=seed, search_budget=int(tune[18]), refine_budget=int(tune[19]), sunk=sunk
+        blocked,
+        starts[members],
+        targets,
+        seed=seed,
+        search_budget=int(tune[18]),
+        refine_budget=int(tune[19]),
+        sunk=sunk,
     )
     return None if paths is None else (members, paths)
 
@@ -49,19 +62,9 @@ def load_escape_kernels(tune) -> None:
 
 
 @njit(cache=True)
-def _shortest_route(terrain: np.ndarray, cost_to_go: np.ndarray, row: int, col: int) -> int:
-    route = 0
-    for step in range(ROUTE_MOVES):
-        for move in range(1, 5):
-            r, c = row + MOVES[move, 0], col + MOVES[move, 1]
-            if is_passable(terrain, r, c) and cost_to_go[r, c] < cost_to_go[row, col]:
-                route, row, col = route | move << (3 * step), r, c
-                break
-    return route
-
-
-@njit(cache=True)
-def _choose_targets(blocked: np.ndarray, starts: Cells, goals: Cells, routes: np.ndarray, horizon: int) -> Cells:
+def _choose_targets(
+    blocked: np.ndarray, starts: Cells, goals: Cells, routes: np.ndarray, horizon: int
+) -> Cells:
     """A different cell for each member: as far along its route as the window and the others allow."""
     ends, lengths = starts.copy(), np.zeros(len(starts), np.int64)
     for member in range(len(starts)):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gnn_planner.decision.ballot import BALLOT, write_ballots
 from gnn_planner.decision.escape import PLAN, Escapes
-from gnn_planner.decision.progress import new_progress, track_progress
+from gnn_planner.decision.progress import PROGRESS, track_progress
 from gnn_planner.decision.settings import Settings
 from gnn_planner.decision.shield import propose_moves
 from gnn_planner.perception.belief import Beliefs
@@ -20,7 +20,9 @@ from gnn_planner.policy.observer import Observer
 from gnn_planner.world.grid import Cell, Cells
 from gnn_planner.world.sensing import Scans
 
-TUNE = np.array([0, 0, 10, 1, 0, 0, 0, 1, 4, 4, 1, 20, 3, 7, 12, 6, 999, 10, 20000, 2000, 20, 0, 0, 99, 10], float)
+TUNE = np.array(
+    [0, 0, 10, 1, 0, 0, 0, 1, 4, 4, 1, 8, 3, 7, 16, 6, 999, 6, 10000, 2000, 20, 0, 2, 99, 4, 0, 0], float
+)
 
 
 class Round(NamedTuple):
@@ -50,8 +52,7 @@ class Planner:
         self.beliefs = Beliefs(goals, maps, prior_map=settings.prior_map)
         self._observer = Observer(manifest.observation, self.beliefs)
         self._escapes = Escapes(self._ids, settings.seed, TUNE)
-        self._progress = new_progress(len(ids))
-        self._away_for, self._frustration = np.zeros((2, len(ids)), np.int64)
+        self._progress = np.zeros(len(ids), PROGRESS)
         # Each hop's latest outgoing features, side by side.
         self._features = np.zeros((len(ids), manifest.hops * manifest.message_bytes), np.uint8)
 
@@ -60,25 +61,26 @@ class Planner:
         cells, scans = np.ascontiguousarray(cells, np.int32), np.ascontiguousarray(scans, np.uint8)
         settings, beliefs = self._settings, self.beliefs
         beacons = self._observer.announce(cells, scans)
-        track_progress(self._progress, self._away_for, self._frustration, step, cells, beliefs.cost_to_go, TUNE)
+        track_progress(self._progress, step, cells, beacons, beliefs.nearest, TUNE)
         if settings.escape:
-            self._escapes.announce(step, cells, self._frustration, beacons)
+            self._escapes.announce(step, cells, self._progress, beacons)
         inbox = yield _as_records(beacons)
 
         awake = self._observer.listen(cells, inbox)
         observations = self._observer.observe(awake, cells, scans, inbox)
         plans = None
         if settings.escape:
-            plans = self._escapes.lead(step, cells, beliefs, self._frustration, beacons, inbox)
+            plans = self._escapes.lead(step, cells, beliefs, self._progress, beacons, inbox)
         scores, plan_inbox = yield from self._score_moves(cells, awake, observations, plans)
         if plans is not None and plan_inbox is not None:
-            planned = self._escapes.follow(step, cells, self._frustration, plans, plan_inbox)
+            planned = self._escapes.follow(step, cells, self._progress, plans, plan_inbox)
         else:
             planned = np.full(len(cells), -1)
         self.escaping = planned >= 0
 
         use_pibt = settings.shield == "pibt"
         ballots = write_ballots(
+            use_pibt,
             settings.seed,
             step,
             self._ids,
@@ -87,11 +89,8 @@ class Planner:
             awake,
             scores,
             float(self._model.manifest.temperature),
-            use_pibt,
-            self._away_for,
-            self._frustration,
+            self._progress,
             planned,
-            TUNE,
         )
         inbox = yield _as_records(ballots)
 
@@ -103,7 +102,6 @@ class Planner:
 
     def set_goal(self, robot: int, goal: Cell) -> None:
         self.beliefs.set_goal(robot, goal)
-        self._progress[robot] = new_progress(1)[0]
 
     def cost_to_go(self, cells: Cells) -> NDArray[np.uint16]:
         return self.beliefs.steps_to_go(np.asarray(cells))
@@ -112,8 +110,11 @@ class Planner:
         """Forget the other robots, between steps."""
         self._observer.keep(robots)
         self._escapes.keep(robots)
-        self._ids, self._progress, self._features = self._ids[robots], self._progress[robots], self._features[robots]
-        self._away_for, self._frustration = self._away_for[robots], self._frustration[robots]
+        self._ids, self._progress, self._features = (
+            self._ids[robots],
+            self._progress[robots],
+            self._features[robots],
+        )
 
     def _score_moves(
         self, cells: Cells, awake: np.ndarray, observations: np.ndarray, plans: Records | None

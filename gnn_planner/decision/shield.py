@@ -49,7 +49,10 @@ def propose_moves(
                 cell, ballot, identity = centre, ballots[robot], ids[robot]
             else:
                 sender = links[robot, count - 1]
-                d_row, d_col = heard_cells[sender, 0] - cells[robot, 0], heard_cells[sender, 1] - cells[robot, 1]
+                d_row, d_col = (
+                    heard_cells[sender, 0] - cells[robot, 0],
+                    heard_cells[sender, 1] - cells[robot, 1],
+                )
                 cell, ballot, identity = centre + d_row * side + d_col, heard[sender], heard_ids[sender]
             table[count, _CELL], table[count, _RANKING] = cell, ballot.ranking
             table[count, _RANK] = np.int64(ballot.priority) << 31 | identity
@@ -102,7 +105,9 @@ def _inherit_and_backtrack(
 
 
 @njit(cache=True, inline="always")
-def _first_choice_unless_contested(table: np.ndarray, count: int, taken: np.ndarray, strides: np.ndarray) -> int:
+def _first_choice_unless_contested(
+    table: np.ndarray, count: int, taken: np.ndarray, strides: np.ndarray
+) -> int:
     move = move_at(table[0, _RANKING], 0)
     target = table[0, _CELL] + strides[move]
     for other in range(1, count):

@@ -20,6 +20,7 @@ class Learner:
     def __init__(self, recipe: Recipe, cluster: Cluster) -> None:
         self._recipe, self._cluster = recipe, cluster
         torch.manual_seed(recipe.seed)
+        torch.set_flush_denormal(True)  # sure predictions give tiny gradients, on which a CPU is very slow
         self.network = build_network(recipe.network).to(cluster.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._optimisers = build_optimisers(self.network, recipe)
 

@@ -21,13 +21,15 @@ class Beliefs:
         if prior_map:
             np.multiply(maps, np.uint8(MAPPED_WALL), out=self.terrain)
         self.cost_to_go = np.empty(maps.shape, np.uint16)
+        # The least cost-to-go reached since a new goal or wall last changed it.
+        self.nearest = np.full(len(goals), UNREACHABLE, np.int64)
         _replan_all(self.terrain, self.cost_to_go, self.goals)
 
     def absorb(self, cells: Cells, scans: Scans) -> None:
-        _absorb(self.terrain, self.cost_to_go, self.goals, cells, scans)
+        _absorb(self.terrain, self.cost_to_go, self.nearest, self.goals, cells, scans)
 
     def set_goal(self, robot: int, goal: Cell) -> None:
-        self.goals[robot] = goal
+        self.goals[robot], self.nearest[robot] = goal, UNREACHABLE
         one = slice(robot, robot + 1)
         _replan_all(self.terrain[one], self.cost_to_go[one], self.goals[one])
 
@@ -36,7 +38,7 @@ class Beliefs:
 
     def keep(self, robots: NDArray[np.bool_]) -> None:
         self.goals, self.terrain = self.goals[robots], self.terrain[robots]
-        self.cost_to_go = self.cost_to_go[robots]
+        self.cost_to_go, self.nearest = self.cost_to_go[robots], self.nearest[robots]
 
 
 @njit(cache=True, inline="always")
@@ -57,9 +59,12 @@ def _replan_all(terrain: np.ndarray, cost_to_go: np.ndarray, goals: Cells) -> No
 
 
 @njit(cache=True)
-def _absorb(terrain: np.ndarray, cost_to_go: np.ndarray, goals: Cells, cells: Cells, scans: Scans) -> None:
+def _absorb(
+    terrain: np.ndarray, cost_to_go: np.ndarray, nearest: np.ndarray, goals: Cells, cells: Cells, scans: Scans
+) -> None:
     for robot in range(len(cells)):
         own, row, col = terrain[robot], cells[robot, 0], cells[robot, 1]
+        before = np.int64(cost_to_go[robot, row, col])
         if _apply_scan(own, row, col, scans[robot]):
             _replan(own, cost_to_go[robot], goals[robot])
         if cost_to_go[robot, row, col] == UNREACHABLE:
@@ -67,6 +72,8 @@ def _absorb(terrain: np.ndarray, cost_to_go: np.ndarray, goals: Cells, cells: Ce
             own[:] = np.where(own == SENSED_WALL, np.uint8(0), own)
             _apply_scan(own, row, col, scans[robot])
             _replan(own, cost_to_go[robot], goals[robot])
+        to_go = np.int64(cost_to_go[robot, row, col])
+        nearest[robot] = min(nearest[robot], to_go) if to_go == before else to_go
 
 
 @njit(cache=True)

@@ -1,8 +1,10 @@
 """A short A* search from a robot's cell that prices parked robots and oncoming traffic.
 
 Cost-to-go is the heuristic, so the search works in extra cost over the shortest path, and a bucket queue
-(Dial 1969) replaces the heap. It stays inside a square patch around the robot, indexed row by row.
+(Dial 1969) replaces the heap.
 """
+
+from typing import TypeAlias
 
 import numpy as np
 from numba import njit
@@ -11,20 +13,28 @@ from gnn_planner.perception.belief import is_passable
 from gnn_planner.policy.beacon import ROUTE_MOVES, move_at
 from gnn_planner.world.grid import DOWN, LEFT, MOVES, RIGHT, UP, WAIT
 
-REACH = 12  # cells from the patch's centre to its edge
+# Traffic is kept for a square patch around the robot, indexed row by row.
+TRAFFIC_STEPS = 10
+REACH = 10  # cells from the patch's centre to its edge; it covers TRAFFIC_STEPS and the widest view
 SIDE = 2 * REACH + 1
 CENTRE = REACH * SIDE + REACH
-PROGRESS = 10  # the search ends this many steps nearer the goal
-STEP = 4  # cost units in a step
-MAX_EXTRA = 32 * STEP
-TRAFFIC_STEPS = 10
 
-# The move expanded last is followed first.
-VERTICAL_TIES, HORIZONTAL_TIES = 0, 1
+STEP = 4  # cost units in a step
+MAX_EXTRA = 63 * STEP
+ANY_MOVE = -1
+_PROGRESS = 10  # the search ends this many steps nearer the goal
+_LONGEST_RETREAT = 24  # steps
+_MAX_ENTRIES = 500
+_WRAP = 64  # cells this far apart share a slot, so the search needs no array the size of the map
+
+# The least extra cost of each slot, the newest entry of each bucket, and the entries. Searches leave it clean.
+Workspace: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+# The move expanded last is followed first, so ties go vertically in the first row, horizontally in the second.
 _EXPANSION_ORDER = np.array([(LEFT, RIGHT, UP, DOWN), (UP, DOWN, LEFT, RIGHT)])
 _OPPOSITE = np.array([WAIT, DOWN, LEFT, UP, RIGHT])
 _BOTH_ROUTES = 1 | 1 << 16
-_CELL, _STEPS, _ROUTE, _NEXT = range(4)
+_ROW, _COL, _STEPS, _ROUTE, _EXTRA, _NEXT = range(6)
 
 
 @njit(cache=True)
@@ -63,21 +73,21 @@ def traffic_at(times: int, step: int) -> int:
 
 
 @njit(cache=True, inline="always")
-def _traffic_cost(traffic: np.ndarray, cell: int, move: int, step: int) -> int:
-    """The cost of entering `cell` by `move` on step `step`: meetings, swaps and going against the flow."""
-    if traffic[cell, WAIT] == 0:
+def _traffic_cost(traffic: np.ndarray, d_row: int, d_col: int, move: int, step: int) -> int:
+    """The cost of entering a cell by `move` on step `step`: meetings, swaps and going against the flow."""
+    cell = CENTRE + d_row * SIDE + d_col
+    if step > TRAFFIC_STEPS or traffic[cell, WAIT] == 0:
         return 0
     oncoming = traffic[cell, _OPPOSITE[move]] if move != WAIT else 0
     clashes = traffic_at(traffic[cell, WAIT], step) + traffic_at(oncoming, step - 1)
-    still_to_come = oncoming & ~(_BOTH_ROUTES * ((1 << min(step - 1, TRAFFIC_STEPS)) - 1))
+    still_to_come = oncoming & ~(_BOTH_ROUTES * ((1 << (step - 1)) - 1))
     return 2 * clashes + routes_in(still_to_come)
 
 
 @njit(cache=True)
-def new_workspace() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The least extra cost of each cell, the newest entry of each bucket, and the entries."""
-    entries = np.empty((4 * SIDE * SIDE, 4), np.int64)
-    return np.empty(SIDE * SIDE, np.uint8), np.empty(MAX_EXTRA, np.int16), entries
+def new_workspace() -> Workspace:
+    least = np.full(_WRAP * _WRAP, MAX_EXTRA, np.uint8)
+    return least, np.full(MAX_EXTRA, -1, np.int16), np.empty((_MAX_ENTRIES + 4, 6), np.int64)
 
 
 @njit(cache=True)
@@ -86,49 +96,72 @@ def cheapest_way(
     cost_to_go: np.ndarray,
     row: int,
     col: int,
+    nearest: int,
     first_move: int,
     ties: int,
+    limit: int,
     traffic: np.ndarray,
-    workspace: tuple[np.ndarray, np.ndarray, np.ndarray],
+    workspace: Workspace,
 ) -> tuple[int, int]:
-    """The extra cost and packed moves of the best way that begins with `first_move`, or any way if it is -1.
+    """The extra cost and packed moves of the best way that begins with `first_move`, or with ANY_MOVE.
 
-    The extra cost is MAX_EXTRA, with no moves, when every way costs that much.
+    It gives `limit` and no moves if every way costs that much, or the search grows too large. Progress is
+    counted from `nearest`, the least cost-to-go so far: else a robot that set out round an obstacle would
+    lose sight of it and turn back.
     """
     least, newest, entries = workspace
-    least[:] = MAX_EXTRA
-    newest[:] = -1
-    enough = max(np.int64(cost_to_go[row, col]) - PROGRESS, 0)
-    entries[0, _CELL], entries[0, _STEPS], entries[0, _ROUTE], entries[0, _NEXT] = CENTRE, 0, 0, -1
-    newest[0], used, extra = 0, 1, 0
-    if first_move < 0:
-        least[CENTRE] = 0
-    while extra < MAX_EXTRA:
+    enough = max(max(nearest, np.int64(cost_to_go[row, col]) - _LONGEST_RETREAT) - _PROGRESS, 0)
+    entries[0, _ROW], entries[0, _COL], entries[0, _STEPS], entries[0, _ROUTE] = row, col, 0, 0
+    entries[0, _NEXT], entries[0, _EXTRA] = -1, 0
+    newest[0], used, extra, found = 0, 1, 0, (limit, 0)
+    if first_move == ANY_MOVE:
+        least[_slot(row, col)] = 0
+    while extra < limit and used < _MAX_ENTRIES:
         entry = newest[extra]
         if entry < 0:
             extra += 1
             continue
         newest[extra] = entries[entry, _NEXT]
-        cell, steps, route = entries[entry, _CELL], entries[entry, _STEPS], entries[entry, _ROUTE]
-        if least[cell] < extra:
+        from_row, from_col = entries[entry, _ROW], entries[entry, _COL]
+        steps, route = entries[entry, _STEPS], entries[entry, _ROUTE]
+        if least[_slot(from_row, from_col)] < extra:
             continue
-        d_row, d_col = cell // SIDE - REACH, cell % SIDE - REACH
-        here = np.int64(cost_to_go[row + d_row, col + d_col])
-        forced = steps == 0 and first_move >= 0
-        if not forced and (here <= enough or max(abs(d_row), abs(d_col)) == REACH):
-            return extra, route
+        here, forced = np.int64(cost_to_go[from_row, from_col]), steps == 0 and first_move != ANY_MOVE
+        if here <= enough and not forced:
+            found = (extra, route)
+            break
         for turn in range(1 if forced else 4):
             move = first_move if forced else _EXPANSION_ORDER[ties, turn]
-            r, c = row + d_row + MOVES[move, 0], col + d_col + MOVES[move, 1]
+            r, c = from_row + MOVES[move, 0], from_col + MOVES[move, 1]
             if not is_passable(terrain, r, c):
                 continue
-            onto = cell + MOVES[move, 0] * SIDE + MOVES[move, 1]
             lost = 1 + np.int64(cost_to_go[r, c]) - here + terrain[r, c]
-            cost = extra + STEP * lost + _traffic_cost(traffic, onto, move, steps + 1)
-            if extra <= cost < least[onto]:
-                least[onto] = cost
-                entries[used, _CELL], entries[used, _STEPS] = onto, steps + 1
+            cost = extra + STEP * lost + _traffic_cost(traffic, r - row, c - col, move, steps + 1)
+            if extra <= cost < min(least[_slot(r, c)], limit):
+                least[_slot(r, c)] = cost
+                entries[used, _ROW], entries[used, _COL], entries[used, _STEPS] = r, c, steps + 1
                 entries[used, _ROUTE] = route | move << (3 * steps) if steps < ROUTE_MOVES else route
-                entries[used, _NEXT], newest[cost] = newest[cost], used
+                entries[used, _NEXT], entries[used, _EXTRA], newest[cost] = newest[cost], cost, used
                 used += 1
-    return MAX_EXTRA, 0
+    for entry in range(used):
+        least[_slot(entries[entry, _ROW], entries[entry, _COL])] = MAX_EXTRA
+        newest[entries[entry, _EXTRA]] = -1
+    return found
+
+
+@njit(cache=True)
+def _slot(row: int, col: int) -> int:
+    return (row & _WRAP - 1) * _WRAP + (col & _WRAP - 1)
+
+
+@njit(cache=True)
+def shortest_route(terrain: np.ndarray, cost_to_go: np.ndarray, row: int, col: int) -> int:
+    """Packed moves down the cost-to-go, whatever is in the way."""
+    route = 0
+    for step in range(ROUTE_MOVES):
+        for move in range(1, 5):
+            r, c = row + MOVES[move, 0], col + MOVES[move, 1]
+            if is_passable(terrain, r, c) and cost_to_go[r, c] < cost_to_go[row, col]:
+                route, row, col = route | move << (3 * step), r, c
+                break
+    return route

@@ -27,7 +27,8 @@ class Model:
         options.enable_mem_pattern = False  # it would plan anew for every batch size
         options.log_severity_level = 4
         self._sessions = [
-            onnxruntime.InferenceSession(stage, options, providers=["CPUExecutionProvider"]) for stage in stages
+            onnxruntime.InferenceSession(stage, options, providers=["CPUExecutionProvider"])
+            for stage in stages
         ]
 
     @staticmethod
@@ -38,7 +39,9 @@ class Model:
         manifest = Manifest.read(folder)
         stages = [_read_stage(folder / name) for name in manifest.stage_files]
         if digest_of(stages) != manifest.digest:
-            raise InputError(folder, "the model is damaged: its ONNX files do not match the manifest's digest")
+            raise InputError(
+                folder, "the model is damaged: its ONNX files do not match the manifest's digest"
+            )
         try:
             model = Model(manifest, stages)
             model._try_out()

@@ -5,9 +5,16 @@ from numba import njit
 from numpy.typing import NDArray
 
 from gnn_planner.perception.belief import Beliefs, is_passable
-from gnn_planner.policy import lookahead
 from gnn_planner.policy.beacon import BEACON
 from gnn_planner.policy.inbox import Inbox, Links
+from gnn_planner.policy.lookahead import (
+    ANY_MOVE,
+    MAX_EXTRA,
+    cheapest_way,
+    new_traffic,
+    new_workspace,
+    shortest_route,
+)
 from gnn_planner.policy.paper_view import observe_paper
 from gnn_planner.policy.route_view import observe_routes
 from gnn_planner.world.grid import Cells
@@ -28,7 +35,9 @@ class Observer:
     def announce(self, cells: Cells, scans: Scans) -> np.ndarray:
         beliefs = self.beliefs
         beliefs.absorb(cells, scans)
-        self.beacons = _write_beacons(self.beacons, beliefs.terrain, beliefs.cost_to_go, beliefs.goals, cells)
+        self.beacons = _write_beacons(
+            self.beacons, beliefs.terrain, beliefs.cost_to_go, beliefs.nearest, beliefs.goals, cells
+        )
         return self.beacons
 
     def listen(self, cells: Cells, inbox: Inbox) -> np.ndarray:
@@ -43,7 +52,16 @@ class Observer:
         if self.kind == "paper":
             return observe_paper(cells[robots], beliefs.goals[robots], scans[robots])
         return observe_routes(
-            robots, beliefs.terrain, beliefs.cost_to_go, cells, scans, self.beacons, heard, inbox.cells, inbox.links
+            robots,
+            beliefs.terrain,
+            beliefs.cost_to_go,
+            beliefs.nearest,
+            cells,
+            scans,
+            self.beacons,
+            heard,
+            inbox.cells,
+            inbox.links,
         )
 
     def keep(self, robots: NDArray[np.bool_]) -> None:
@@ -53,27 +71,43 @@ class Observer:
 
 @njit(cache=True)
 def _write_beacons(
-    previous: np.ndarray, terrain: np.ndarray, cost_to_go: np.ndarray, goals: Cells, cells: Cells
+    previous: np.ndarray,
+    terrain: np.ndarray,
+    cost_to_go: np.ndarray,
+    nearest: np.ndarray,
+    goals: Cells,
+    cells: Cells,
 ) -> np.ndarray:
     beacons = previous.copy()
-    no_traffic, workspace = lookahead.new_traffic(), lookahead.new_workspace()
+    no_traffic, workspace = new_traffic(), new_workspace()
     for robot in range(len(cells)):
         beacon, row, col = beacons[robot], np.int64(cells[robot, 0]), np.int64(cells[robot, 1])
         beacon.goal[0], beacon.goal[1] = goals[robot, 0], goals[robot, 1]
         beacon.to_go = min(cost_to_go[robot, row, col], 255)
         beacon.parked_for = 0 if beacon.to_go else min(beacon.parked_for + 1, 255)
-        for ties in range(2):
-            beacon.routes[ties] = 0
-            if beacon.to_go:
-                _, beacon.routes[ties] = lookahead.cheapest_way(
-                    terrain[robot], cost_to_go[robot], row, col, np.int64(-1), ties, no_traffic, workspace
-                )
+        beacon.routes[0] = beacon.routes[1] = 0
+        own, to_go, any_move, limit = (
+            terrain[robot],
+            cost_to_go[robot],
+            np.int64(ANY_MOVE),
+            np.int64(MAX_EXTRA),
+        )
+        for ties in range(2 if beacon.to_go else 0):
+            _, route = cheapest_way(
+                own, to_go, row, col, nearest[robot], any_move, ties, limit, no_traffic, workspace
+            )
+            beacon.routes[ties] = route if route else shortest_route(own, to_go, row, col)
     return beacons
 
 
 @njit(cache=True)
 def _listen(
-    terrain: np.ndarray, cells: Cells, beacons: np.ndarray, heard: np.ndarray, heard_cells: Cells, links: Links
+    terrain: np.ndarray,
+    cells: Cells,
+    beacons: np.ndarray,
+    heard: np.ndarray,
+    heard_cells: Cells,
+    links: Links,
 ) -> np.ndarray:
     """Put a toll on each goal whose owner will be there first, and return the robots that are awake."""
     awake = np.zeros(len(cells), np.bool_)

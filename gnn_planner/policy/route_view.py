@@ -25,6 +25,7 @@ FACTS_PER_MOVE = 7
 FACTS = 5 * FACTS_PER_MOVE + 5
 
 _CORRIDOR_STEPS = 12
+_MAX_REGRET = 3 * STEP
 _LOG = np.round(8 * np.log2(1 + np.arange(256))).astype(np.int8)  # squeezes a count of up to 255
 # By the bits of one route's times: the sooner its first use of a cell, the larger.
 _SOON = np.array(
@@ -41,6 +42,7 @@ def observe_routes(
     robots: np.ndarray,
     terrain: np.ndarray,
     cost_to_go: np.ndarray,
+    nearest: np.ndarray,
     cells: Cells,
     scans: Scans,
     beacons: np.ndarray,
@@ -69,7 +71,9 @@ def observe_routes(
         _draw_view(view, terrain[robot], cost_to_go[robot], row, col, scans[robot], traffic)
         for which in range(2):
             _draw_own_route(view, fov, beacons[robot].routes[which])
-        _describe_moves(facts, terrain[robot], cost_to_go[robot], row, col, traffic, workspace)
+        _describe_moves(
+            facts, terrain[robot], cost_to_go[robot], row, col, nearest[robot], traffic, workspace
+        )
         facts[-4] = ONE * (beacons[robot].to_go == 0)
         facts[-3] = _LOG[beacons[robot].to_go]
         facts[-2] = _LOG[beacons[robot].parked_for]
@@ -130,17 +134,20 @@ def _describe_moves(
     cost_to_go: np.ndarray,
     row: int,
     col: int,
+    nearest: int,
     traffic: np.ndarray,
-    workspace: tuple[np.ndarray, np.ndarray, np.ndarray],
+    workspace: lookahead.Workspace,
 ) -> None:
-    least = MAX_EXTRA
+    least, extras = MAX_EXTRA, np.full(5, MAX_EXTRA)
     for move in range(5):
         r, c, first = row + MOVES[move, 0], col + MOVES[move, 1], move * FACTS_PER_MOVE
         if not is_passable(terrain, r, c):
             continue
-        extra, _ = lookahead.cheapest_way(terrain, cost_to_go, row, col, move, move & 1, traffic, workspace)
-        least = min(least, extra)
-        facts[first + _REGRET] = min(extra, MAX_EXTRA - 1)
+        limit = min(least + _MAX_REGRET, MAX_EXTRA)
+        extras[move], _ = lookahead.cheapest_way(
+            terrain, cost_to_go, row, col, nearest, move, move & 1, limit, traffic, workspace
+        )
+        least = min(least, extras[move])
         facts[first + _OPEN] = ONE
         facts[first + GAIN] = ONE * np.sign(np.int64(cost_to_go[row, col]) - np.int64(cost_to_go[r, c]))
         times = traffic[CENTRE + MOVES[move, 0] * SIDE + MOVES[move, 1], WAIT]
@@ -148,10 +155,10 @@ def _describe_moves(
         if move != WAIT:
             length, exits = _follow_corridor(terrain, row, col, move)
             facts[first + _CORRIDOR], facts[first + _DEAD_END] = _LOG[length], ONE * (exits == 0)
-    for first in range(0, 5 * FACTS_PER_MOVE, FACTS_PER_MOVE):
+    for move in range(5):
+        regret, first = min(extras[move] - least, _MAX_REGRET), move * FACTS_PER_MOVE
         if facts[first + _OPEN]:
-            regret = max(facts[first + _REGRET] - least, 0)
-            facts[first + _REGRET], facts[first + _BEST] = 4 * min(regret, 3 * STEP), ONE * (regret == 0)
+            facts[first + _REGRET], facts[first + _BEST] = 4 * regret, ONE * (regret == 0)
     facts[-5] = _LOG[least]
 
 

@@ -23,7 +23,7 @@ class Trial:
     max_steps: int | None = None
     faults: Faults | None = None  # None runs in lockstep on a perfect radio
     expert: str | None = None
-    expert_seconds: float = 10.0
+    expert_seconds: float | None = None  # None leaves it to the expert
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
