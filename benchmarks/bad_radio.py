@@ -62,10 +62,11 @@ def main(results: Path, scenarios: tuple[str, ...], model_name: str, only: tuple
     print("robots condition  solved  collisions  home/with a route  moves   time  bytes sent/step")
     for (robots, condition), total in list(totals.items()):
         base = totals.get((robots, "perfect"), total)
+        sent = total["bytes_under_way"] / total["steps_under_way"]
         print(
             f"{robots:6} {condition:8} {total['solved']:4}/{total['runs']:<4} {total['collisions']:9} "
             f"{total['home']:11}/{total['with_a_route']:<6} {total['moves'] / base['moves']:5.3f}x "
-            f"{total['seconds'] / base['seconds']:5.2f}x {total['bytes_under_way'] / total['steps_under_way']:10.0f}"
+            f"{total['seconds'] / base['seconds']:5.2f}x {sent:10.0f}"
         )
 
 

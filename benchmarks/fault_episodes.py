@@ -56,9 +56,7 @@ def main(results: Path, episodes: int, first_seed: int, model_name: str) -> None
     for row in rows:
         totals.update(row)
     sizes = [row["robots"] for row in rows]
-    print(
-        f"{len(rows)} episodes of {min(sizes)} to {max(sizes)} robots, {totals['robots'] / len(rows):.1f} on average"
-    )
+    print(f"{len(rows)} episodes of {min(sizes)} to {max(sizes)} robots, mean {sum(sizes) / len(rows):.1f}")
     print(
         f"collisions: {totals['collisions']}, at seeds {[row['seed'] for row in rows if row['collisions']]}"
     )

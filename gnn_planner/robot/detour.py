@@ -33,7 +33,7 @@ class Detour:
     def survey(
         self, seen: Observation, unheard: Collection[Cell], heard: Collection[Cell], now: float
     ) -> None:
-        """`unheard` are the cells in radio range that show a robot, and `heard` those that peers speak for."""
+        """`unheard` are cells in radio range that show a robot; `heard` are those that peers speak for."""
         self._unheard_since = {cell: self._unheard_since.get(cell, now) for cell in unheard}
         reach, (row, col) = len(seen.scan) // 2, seen.cell
         for cell in list(self.silent):
@@ -79,7 +79,7 @@ class Detour:
 
 @njit(cache=True)
 def _shortest_route(barred: NDArray[np.uint8], row: int, col: int, goal_row: int, goal_col: int) -> Cells:
-    """Start to goal, (cells, 2), or empty. `barred` (height, width) has a bit for each side not to enter by."""
+    """Start to goal, (cells, 2), or empty. `barred` (height, width) has a bit for each closed side."""
     height, width = barred.shape
     onward = np.full((height, width), -1, np.int8)  # the move towards the goal
     onward[goal_row, goal_col] = 0

@@ -20,7 +20,10 @@ class Observation(NamedTuple):
 
 
 class Move(NamedTuple):
-    """A command. It must show in `target` within `Timing.show_time`, or not be driven at all."""
+    """A command. The robot must show in `target` within `Timing.show_time`, or not be driven at all.
+
+    The command that resumes a halted move may come more than once, so a follower drives to `target`.
+    """
 
     step: int
     move: int

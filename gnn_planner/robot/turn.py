@@ -22,7 +22,7 @@ from gnn_planner.world.sensing import FREE, ROBOT
 
 
 class Turn:
-    """`others` are the cells where `view` shows robots. In `lockstep` they are exact, and each is waited for."""
+    """`others` are where `view` shows robots. In `lockstep` they are exact, and each is waited for."""
 
     def __init__(
         self,

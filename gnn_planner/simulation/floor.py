@@ -1,4 +1,4 @@
-"""Robots' bodies on a grid in continuous time. A moving robot is in both cells; collisions are only counted."""
+"""Robots' bodies in continuous time. A moving robot is in both cells; collisions are only counted."""
 
 import math
 from collections import Counter, deque
@@ -93,7 +93,7 @@ class Floor:
         self._occupy(cell, now)
 
     def observe(self, robot: int, time: float, reach: int, *, shadows: bool = False) -> Observation:
-        """What a robot sensed at `time`, up to a move ago. With `shadows`, walls and robots hide what is behind."""
+        """What a robot sensed at `time`, up to a move ago. With `shadows`, things hide what is behind them."""
         for pose in reversed(self.bodies[robot].poses):
             if pose[0] <= time:
                 break
@@ -102,7 +102,7 @@ class Floor:
         return Observation(time, cell, scan, entering, halted)
 
     def paths(self) -> Paths:
-        """The finished moves as synchronous steps, each as early as the order of visits to its cell allows."""
+        """The finished moves as synchronous steps, each as early as the order of visits to a cell allows."""
         last_step, vacated_at, timed = [0] * len(self.bodies), dict[Cell, int](), []
         for robot, origin, target in self._moves:
             step = last_step[robot] = vacated_at[origin] = max(

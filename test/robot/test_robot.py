@@ -1,0 +1,148 @@
+import math
+import random
+
+import numpy as np
+import pytest
+
+from gnn_planner.decision.settings import Settings
+from gnn_planner.policy.model import Model
+from gnn_planner.robot.claims import SIDES, Grant, Request, beside
+from gnn_planner.robot.frames import MAX_STEP, Frame
+from gnn_planner.robot.link import Network
+from gnn_planner.robot.robot import Robot
+from gnn_planner.simulation.floor import Floor
+
+
+class Fleet:
+    """Bodies on a map of '#' and '.', with a perfect radio. A body with no goal is a dead robot."""
+
+    def __init__(self, rows, starts, goals, *, ids=None, model="greedy", networks=None):
+        blocked = np.array([[char == "#" for char in row] for row in rows])
+        self.floor = Floor(blocked, np.array(starts, np.int32), [1.0] * len(starts), [0.05] * len(starts))
+        self.now, self.blind = 0.0, False
+        ids, networks = ids or range(len(goals)), networks or [None] * len(goals)
+        self.robots = [
+            Robot(
+                Model.load(model), Settings(), ids[index], goal, blocked, boot=index, network=networks[index]
+            )
+            for index, goal in enumerate(goals)
+        ]
+
+    def run(self, seconds):
+        for _ in range(round(seconds / 0.1)):
+            self.now += 0.1
+            for index, robot in enumerate(self.robots):
+                if self.floor.bodies[index].arrives_at <= self.now:
+                    self.floor.arrive(index, self.now)
+                if not self.blind:
+                    robot.observe(self.floor.observe(index, self.now, robot.scan_reach), self.now)
+                data, _, move = robot.poll(self.now)
+                if move:
+                    self.floor.command(index, move.target, self.now)
+                for listener in self.robots if data else ():
+                    listener.receive(data, self.now)
+        assert self.floor.collisions == 0
+        return [robot.status.state for robot in self.robots]
+
+
+OPEN = ["." * 7] * 5
+
+
+@pytest.mark.parametrize("side", SIDES)
+@pytest.mark.parametrize("start", [(2, 0), (2, 6)])
+def test_a_goal_on_any_side_of_a_dead_robot_is_reached(start, side):
+    assert Fleet(OPEN, [start, (2, 3)], [beside((2, 3), side)]).run(20) == ["arrived"]
+
+
+def test_a_robot_goes_the_long_way_round_a_dead_one():
+    rows = [".........", ".#######.", "........."]
+    assert Fleet(rows, [(0, 1), (0, 4)], [(0, 7)]).run(30) == ["arrived"]
+
+
+def test_a_robot_names_what_blocks_it_and_goes_on_when_that_is_gone():
+    fleet = Fleet(["......."], [(0, 0), (0, 3)], [(0, 6)])
+    assert fleet.run(10) == ["blocked"]
+    assert "(x=3, y=0)" in fleet.robots[0].status.reason
+    fleet.floor.lift(1, fleet.now)
+    assert fleet.run(10) == ["arrived"]
+
+
+def test_robots_with_one_id_report_it_and_hold_still():
+    fleet = Fleet(OPEN, [(0, 0), (4, 0), (2, 0)], [(0, 6), (4, 6), (2, 6)], ids=[7, 7, 8])
+    assert fleet.run(15) == ["duplicate", "duplicate", "arrived"]
+    assert fleet.robots[0].counters["moves"] + fleet.robots[1].counters["moves"] <= 1  # before it heard
+
+
+def test_another_fleet_is_counted_and_avoided():
+    networks = [Network(fleet="a"), Network(fleet="b")]
+    fleet = Fleet(OPEN, [(2, 0), (2, 3)], [(2, 6), (2, 3)], networks=networks)
+    assert fleet.run(20) == ["arrived", "arrived"]
+    assert fleet.robots[0].counters["other_fleet"] > 0
+    assert not fleet.robots[0].link.peers
+
+
+def test_hold_resume_and_a_new_goal():
+    fleet = Fleet(OPEN, [(2, 0)], [(2, 6)])
+    (robot,) = fleet.robots
+    fleet.run(1.5)
+    robot.held = True
+    assert fleet.run(5) == ["held"]
+    assert fleet.floor.bodies[0].cell == (2, 2)
+    robot.held = False
+    robot.set_goal((0, 0))
+    assert fleet.run(10) == ["arrived"]
+    assert fleet.floor.bodies[0].cell == (0, 0)
+
+
+def test_no_move_starts_without_scans():
+    fleet = Fleet(OPEN, [(2, 0)], [(2, 6)])
+    fleet.run(0.6)
+    fleet.blind = True
+    assert fleet.run(10) == ["blocked"]
+    assert fleet.robots[0].counters["moves"] == 1
+
+
+def test_a_robot_that_is_moved_by_hand_rejoins():
+    fleet = Fleet(OPEN, [(2, 0)], [(2, 6)])
+    fleet.run(1.5)
+    fleet.floor.lift(0, fleet.now)
+    fleet.floor.put_down(0, (4, 6), fleet.now)
+    assert fleet.run(4) == ["arrived"]
+
+
+def test_frames_from_before_a_restart_are_counted_and_ignored():
+    fleet = Fleet(OPEN, [(2, 0)], [(2, 0)])
+    (robot,) = fleet.robots
+    fleet.run(0.5)
+    for boot, serial in ((1, 50), (2, 0), (1, 51)):
+        robot.receive(robot.link.codec.encode(Frame(9, boot, serial, 0, (2, 2))), fleet.now)
+    assert (robot.link.peers[9].frame.boot, robot.counters["earlier_run"]) == (2, 1)
+
+
+def test_noise_and_well_formed_nonsense_neither_raise_nor_drive_into_anything():
+    rng = random.Random(0)
+    fleet = Fleet(["..#..", ".....", "#...#"], [(0, 0), (1, 2)], [(0, 4)], model="default")
+    (robot,) = fleet.robots
+    sizes = [round_.size for round_ in robot._planner.rounds]
+
+    def cell():
+        return rng.randrange(9), rng.randrange(9)
+
+    for serial in range(600):
+        step = MAX_STEP if serial > 580 else max(robot.step + rng.randrange(-1, 3), 0)
+        frame = Frame(rng.randrange(1, 4), 0, serial, step, cell(), rng.randrange(5), rng.randrange(4))
+        frame.move, frame.priority, frame.links = rng.randrange(5), rng.getrandbits(32), rng.getrandbits(8)
+        frame.published, frame.records = len(sizes), tuple(rng.randbytes(size) for size in sizes)
+        if serial % 7 == 0:  # what would be NaN and infinity, were the records floats
+            frame.records = tuple(
+                np.array([math.nan, math.inf] * 99, "f4").tobytes()[:size] for size in sizes
+            )
+        frame.request = Request(frame.sender, 0, serial, cell(), SIDES)
+        frame.grants = (
+            Grant(robot.id, robot.boot, robot.link.serial - 1 & 0xFFFF, cell(), rng.choice(SIDES)),
+        )
+        robot.receive(robot.link.codec.encode(frame), fleet.now)
+        robot.receive(rng.randbytes(rng.randrange(1400)), fleet.now)
+        fleet.run(0.1)
+    assert robot.counters["moves"] > 0
+    assert sum(robot.counters[cause] for cause in ("malformed", "oversized", "other_fleet")) == 600
