@@ -43,7 +43,7 @@ _NODE_FIELDS = [
 ]
 _NODE = np.dtype([(name, np.int32) for name in _NODE_FIELDS])
 # _CUT_BOUND is the least bound of any node dropped because its route passed the horizon.
-_NODES, _STORED, _BOUND, _CUT_BOUND, _TICKS = range(5)
+_NODES, _STORED, _BOUND, _CUT_BOUND, _TICKS, _SPLITS = range(6)
 _RUNNING, _SOLVED, _FULL, _NEEDS_HORIZON = range(4)
 _INFINITY = 2**31 - 1
 
@@ -96,7 +96,7 @@ def _new_tree(problem: Problem, weight: float, horizon: int, max_ticks: float) -
         by_cost=heaps[1],
         by_conflicts=heaps[2],
         sources=np.full((2, robots), NONE, np.int64),
-        counters=np.array([0, 0, 0, _INFINITY, 0], np.int64),
+        counters=np.array([0, 0, 0, _INFINITY, 0, 0], np.int64),
         weight=weight,
     )
 
@@ -163,7 +163,13 @@ def _next_node(tree: _Tree) -> int:
             break
         excess = min(record.cost - nodes[len(tree.sources[0]) - 1].earliest_sum, 2**18 - 1)
         push(tree.by_conflicts, min(record.conflicts, 2**18) * 2**18 + excess, pop(tree.by_cost))
-    node = pop(tree.by_conflicts)
+    # Chasing few conflicts can leave the bound too low for any solution, so a long search takes turns.
+    tree.counters[_SPLITS] += 1
+    splits = tree.counters[_SPLITS]
+    raises_bound = tree.weight > 1 and splits > 4 * len(tree.sources[0]) and splits % 2 == 0
+    node = peek(tree.by_bound) if raises_bound else pop(tree.by_conflicts)
+    while nodes[node].closed:
+        node = pop(tree.by_conflicts)
     nodes[node].closed = True
     return node
 
