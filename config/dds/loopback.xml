@@ -7,6 +7,8 @@
       <transport_descriptor>
         <transport_id>loopback</transport_id>
         <type>UDPv4</type>
+        <!-- Discovery comes in bursts. The kernel caps this at net.core.rmem_max. -->
+        <receiveBufferSize>4194304</receiveBufferSize>
         <!-- A DDS domain has ports for 120 processes on one host. -->
         <maxInitialPeersRange>120</maxInitialPeersRange>
         <interfaceWhiteList>

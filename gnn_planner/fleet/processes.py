@@ -19,6 +19,10 @@ from gnn_planner.robot.timing import Timing
 
 BACKENDS = ("grid",)
 MAX_SWARM_ROBOTS = 100  # a DDS domain has ports for 120 processes on one host
+# Parameter services are most of a node's DDS endpoints, and every process must discover every endpoint.
+_MAX_SERVED_ROBOTS = 16
+_TILE = 10  # cells. On one machine frames cost more than changes of topic, so tiles are small
+_NO_LOG_FILES = ("--ros-args", "--disable-external-lib-logs", "--disable-rosout-logs")  # they would be empty
 DEMO = share_path("config", "demo", "demo.scen")
 
 
@@ -69,14 +73,15 @@ def prepare_swarm(
 
     fleet = f"/sim_{secrets.token_hex(3)}"  # keeps simulations that run at once apart
     timing = _simulation_timing(scenario.robots)
+    small = scenario.robots <= _MAX_SERVED_ROBOTS
 
     def process(node: str, label: str, namespace: str, **parameters: Any) -> Process:
         given = {name: value for name, value in parameters.items() if value is not None}
         return Process(
             label=label,
-            program=[sys.executable, "-m", "gnn_planner.nodes", node],
+            program=[sys.executable, "-m", "gnn_planner.nodes", node, "--batch", *_NO_LOG_FILES],
             namespace=namespace,
-            parameters={"supervisor": supervisor, **given},
+            parameters={"supervisor": supervisor, "parameter_services": small, **given},
             environment=simulation_environment(),
         )
 
@@ -94,7 +99,7 @@ def prepare_swarm(
         move_timeout=3 * timing.silence,
         paths=paths_file and str(paths_file),
     )
-    shared = {"fleet": fleet, **asdict(settings), **asdict(timing)}
+    shared = {"fleet": fleet, "tile": _TILE, **asdict(settings), **asdict(timing)}
     return [world] + [
         process(
             "onboard", robot_name(robot), f"{fleet}/{robot_name(robot)}", id=robot, goal=[col, row], **shared
@@ -118,4 +123,4 @@ def simulation_environment() -> dict[str, str]:
 
 def _simulation_timing(robots: int) -> Timing:
     """Here a late robot is only short of CPU. Giving up on it would change the paths, so waits are long."""
-    return Timing(silence=20.0, patience=60.0, heartbeat=2.0, repeat=max(0.1, 0.01 * robots))
+    return Timing(silence=20.0, patience=60.0, heartbeat=2.0, repeat=max(0.05, 0.005 * robots))

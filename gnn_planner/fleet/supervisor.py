@@ -37,9 +37,7 @@ def run_processes(processes: Sequence[Process]) -> int:
 
 def start_process(process: Process, prefix: Sequence[str] = (), **options: Any) -> subprocess.Popen:
     """`prefix` is a command that runs the process. `options` go to `Popen`."""
-    environment = os.environ | process.environment
-    # In a session of its own, so that Ctrl-C reaches only the supervisor, which then stops each once.
-    return subprocess.Popen([*prefix, *process.command()], env=environment, start_new_session=True, **options)
+    return subprocess.Popen([*prefix, *process.command()], env=os.environ | process.environment, **options)
 
 
 def stop_processes(children: Iterable[subprocess.Popen]) -> None:

@@ -34,10 +34,10 @@ class OnboardNode(PolledNode):
 
         fleet = self._network.fleet
         self._robot: Robot | None = None  # until the map arrives
-        self._map_height = 0
+        self._map_height, self._cell = 0, (0, 0)
         self._reported: object = None
         self._report_at = -math.inf
-        self._radio = Radio(self, fleet, self._on_frame)
+        self._radio = Radio(self, self._network, self._on_frame)
         self._moves = self.create_publisher(Vector3Stamped, names.MOVE, LATCHED)
         self._diagnostics = self.create_publisher(DiagnosticArray, f"{fleet}/{names.DIAGNOSTICS}", LATCHED)
         self.listen(OccupancyGrid, f"{fleet}/{names.MAP}", self._on_map, LATCHED)
@@ -48,7 +48,7 @@ class OnboardNode(PolledNode):
         output = robot.poll(now) if now >= robot.wake_at else None
         self._report(robot, now)  # before the move, which may be the last of the run
         if output:
-            self._radio.tune(robot.tiles, robot.step)
+            self._radio.tune(robot.tiles, self._cell, robot.step)
             if output.move:
                 self._moves.publish(messages.move_message(output.move))
             if output.frame:
@@ -76,12 +76,16 @@ class OnboardNode(PolledNode):
                 timing=self._timing,
             )
             self.listen(OccupancyGrid, names.SCAN, self._on_scan, RELIABLE)
+            self.wake_at = 0.0
 
     def _on_scan(self, message: OccupancyGrid) -> None:
         assert self._robot is not None
         now = time.monotonic()
-        self._robot.observe(messages.read_scan(message, self._map_height, now), now)
+        observation = messages.read_scan(message, self._map_height, now)
+        self._robot.observe(observation, now)
+        self._cell, self.wake_at = observation.cell, now
 
     def _on_frame(self, frame: bytes) -> None:
         assert self._robot is not None
         self._robot.receive(frame, time.monotonic())
+        self.wake_at = min(self.wake_at, self._robot.wake_at)

@@ -12,6 +12,8 @@ import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.parameter_service import ParameterService
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.subscription import Subscription
@@ -25,11 +27,15 @@ _LARGEST_BATCH = 256  # messages, so that a flood cannot keep the node from acti
 
 
 class PolledNode(Node):
-    """Callbacks only take messages in. `poll` acts, once all that have arrived are in."""
+    """Callbacks only take messages in, and bring `wake_at` forward if they matter. Then `poll` acts."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(name)
+        no_type_service = Parameter("start_type_description_service", value=False)  # all types are standard
+        super().__init__(name, start_parameter_services=False, parameter_overrides=[no_type_service])
+        if self.read_parameter("parameter_services", True):
+            ParameterService(self)
         self.running = True
+        self.wake_at = 0.0
         self._received = 0
         self._supervisor = self.read_parameter("supervisor", 0)
         self._first_parent = os.getppid()
@@ -51,7 +57,7 @@ class PolledNode(Node):
             rclpy.shutdown()
 
     def poll(self, now: float) -> float:
-        """Act, and return when to be polled next if no message comes first. Times are `time.monotonic()`."""
+        """Act on all that has arrived, and return the next `wake_at`. Times are `time.monotonic()`."""
         raise NotImplementedError
 
     def finish(self) -> int:
@@ -83,14 +89,22 @@ class PolledNode(Node):
     def _spin(self) -> None:
         executor = EventsExecutor()  # a message costs a third of what it does on the default executor
         executor.add_node(self)
-        while self.running and self._supervised():
-            sleep = min(max(self.poll(time.monotonic()) - time.monotonic(), 0.0), _LONGEST_SLEEP)
+        check_at = 0.0
+        while self.running:
+            now = time.monotonic()
+            if now >= check_at:
+                check_at = now + _LONGEST_SLEEP
+                if not self._supervised():
+                    return
+            if now < self.wake_at:
+                executor.spin_once(timeout_sec=min(self.wake_at, check_at) - now)
+                continue
             for _ in range(_LARGEST_BATCH):
                 received = self._received
-                executor.spin_once(timeout_sec=sleep)
+                executor.spin_once(timeout_sec=0.0)
                 if self._received == received:
                     break
-                sleep = 0.0
+            self.wake_at = self.poll(time.monotonic())
 
     def _supervised(self) -> bool:
         """False once the process that should stop this one has died, before or after this one started."""

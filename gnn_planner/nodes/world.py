@@ -137,6 +137,8 @@ class WorldNode(PolledNode):
     def _on_move(self, robot: int, message: Vector3Stamped) -> None:
         if (command := messages.read_move(message)) and self._started_at < self._ended_at == math.inf:
             self._rescan.update(self._world.execute(robot, *command))
+            if self._rescan or not self._world.waiting:
+                self.wake_at = 0.0
 
     def _on_statuses(self, message: DiagnosticArray) -> None:
         self._statuses.update(

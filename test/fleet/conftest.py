@@ -1,0 +1,76 @@
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+from gnn_planner.decision.settings import Settings
+from gnn_planner.formats.run_record import format_run_record
+from gnn_planner.formats.scenarios import load_scenario
+from gnn_planner.policy.model import Model
+from gnn_planner.resources import share_path
+from gnn_planner.simulation.batch import run_scenarios
+
+# Wide enough for two radio tiles, with a wall that cuts off the last column.
+ROWS = ("..............@.", "....@....@....@.", "..............@.")
+
+
+@pytest.fixture
+def write_scenario(tmp_path):
+    """Takes one (start x, start y, goal x, goal y) a robot. The folder's name would trip careless quoting."""
+
+    def write(*robots, name="case", map_name="room.map"):
+        folder = tmp_path / "a b: #é"
+        folder.mkdir(exist_ok=True)
+        (folder / "room.map").write_text("type octile\nheight 3\nwidth 16\nmap\n" + "\n".join(ROWS))
+        rows = (f"0 {map_name} 16 3 {' '.join(map(str, robot))} 0\n" for robot in robots)
+        (folder / f"{name}.scen").write_text("version 1\n" + "".join(rows))
+        return str(folder / f"{name}.scen")
+
+    return write
+
+
+@pytest.fixture(params=["map", "wall", "start", "goal", "unreachable", "model"])
+def bad_input(request, write_scenario, tmp_path):
+    """A scenario, a model, and the file and the cause that the error must name."""
+    if request.param == "model":
+        model = shutil.copytree(share_path("models", "default"), tmp_path / "broken")
+        (model / "encode.onnx").write_bytes((model / "encode.onnx").read_bytes()[:100])
+        return write_scenario((0, 0, 1, 0)), str(model), str(model), "damaged"
+    robots, map_name, cause = {
+        "map": ([(0, 0, 1, 0)], "gone.map", "gone.map is missing"),
+        "wall": ([(4, 1, 1, 0)], "room.map", "on a wall"),
+        "start": ([(0, 0, 1, 0), (0, 0, 2, 0)], "room.map", "same start"),
+        "goal": ([(0, 0, 2, 0), (1, 0, 2, 0)], "room.map", "same goal"),
+        "unreachable": ([(0, 0, 15, 0)], "room.map", "unreachable"),
+    }[request.param]
+    scenario = write_scenario(*robots, map_name=map_name)
+    return scenario, "default", scenario, cause
+
+
+@pytest.fixture
+def equals_eval():
+    def check(paths_file, scenario_file, **settings):
+        (run,) = run_scenarios([load_scenario(scenario_file)], Model.load("default"), Settings(**settings))
+        expected = json.loads(format_run_record(scenario_file, run.paths))
+        assert np.array(expected["paths"]).shape[1] > 1
+        return json.loads(paths_file.read_text()) == expected
+
+    return check
+
+
+@pytest.fixture
+def start():
+    """Starts a command with its output in one pipe, and sees to it that it ends."""
+    children = []
+
+    def start_command(*command, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        children.append(subprocess.Popen(list(map(str, command)), **pipes, **options))
+        return children[-1]
+
+    yield start_command
+    for child in children:
+        child.kill()
+        child.communicate(timeout=60)
