@@ -13,7 +13,7 @@ from rich.table import Table
 from gnn_planner.cli.options import record_runs, run_options
 from gnn_planner.decision.settings import Settings
 from gnn_planner.formats.scenarios import load_scenario
-from gnn_planner.simulation.evaluation import Outcome, Trial, evaluate, load_model_once
+from gnn_planner.simulation.evaluation import Outcome, Trial, evaluate
 from gnn_planner.simulation.faults import Faults
 
 _LISTED = 10  # unsolved cases, and complaints of each
@@ -22,8 +22,12 @@ _LISTED = 10  # unsolved cases, and complaints of each
 @click.command("eval")
 @click.argument("files", metavar="SCEN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--jobs", type=click.IntRange(1, 1024), default=1, help="Processes to spread the cases over.")
-@click.option("--expert", type=click.Choice(["cbs", "ecbs", "lacam"]), help="Compare flowtime with this expert.")
-@click.option("--time-limit", type=click.FloatRange(0.001, 86_400), help="The expert's seconds a case, as in `solve`.")
+@click.option(
+    "--expert", type=click.Choice(["cbs", "ecbs", "lacam"]), help="Compare flowtime with this expert."
+)
+@click.option(
+    "--time-limit", type=click.FloatRange(0.001, 86_400), help="The expert's seconds a case, as in `solve`."
+)
 @click.option("--loss", type=click.FloatRange(0, 1), help="The share of frames that the radio drops.")
 @click.option("--delay-ms", type=click.FloatRange(0, 60_000), help="The longest that a frame is delayed.")
 @click.option("--crash", type=click.IntRange(min=0), metavar="N", help="N robots die on their way.")
@@ -46,11 +50,14 @@ def command(
     With --loss, --delay-ms or --crash, each robot's own state machine runs over a faulty radio.
     """
     scenarios = [load_scenario(file, robots, settings.seed) for file in files]
-    load_model_once(settings.model)  # so that a bad model is reported before --paths is emptied
     faults = None
     if (loss, delay_ms, crash) != (None, None, None):
-        faults = Faults(seed=settings.seed, loss=loss or 0.0, delay=(delay_ms or 0) / 1000, crashes=crash or 0)
-    trial = Trial(settings=settings, max_steps=max_steps, faults=faults, expert=expert, expert_seconds=time_limit)
+        faults = Faults(
+            seed=settings.seed, loss=loss or 0.0, delay=(delay_ms or 0) / 1000, crashes=crash or 0
+        )
+    trial = Trial(
+        settings=settings, max_steps=max_steps, faults=faults, expert=expert, expert_seconds=time_limit
+    )
     errors = Console(stderr=True)
     outcomes = []
     with record_runs(paths_file) as record:
@@ -97,7 +104,11 @@ def _summarise(outcomes: list[Outcome], trial: Trial) -> dict[str, str]:
     elif trial.settings.escape:
         row["by escape"] = f"{sum(outcome.escape_moves or 0 for outcome in outcomes) / max(moves, 1):.1%}"
     if trial.expert:
-        pairs = [(outcome.score.cost, outcome.expert_cost) for outcome in outcomes if outcome.expert_cost is not None]
+        pairs = [
+            (outcome.score.cost, outcome.expert_cost)
+            for outcome in outcomes
+            if outcome.expert_cost is not None
+        ]
         extra, best = sum(ours - theirs for ours, theirs in pairs), sum(theirs for _, theirs in pairs)
         row[f"{trial.expert} solved"] = str(len(pairs))
         row["flowtime increase"] = f"{extra / max(best, 1):+.2%}" if pairs else "-"

@@ -56,13 +56,24 @@ def run_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @contextmanager
 def record_runs(paths_file: Path | None) -> Iterator[Callable[[str, Paths], object]]:
-    """Yields `record(scenario_name, paths)`. Enter it after the inputs are checked: it empties the file."""
+    """Yields `record(scenario_name, paths)`. An earlier file is kept until there is a run to replace it."""
     if paths_file is None:
         yield lambda name, paths: None
         return
+    if paths_file.suffix.lower() in (".scen", ".map", ".yaml", ".yml"):
+        raise InputError(paths_file, "this is named like an input; give --paths a .jsonl file")
     try:
-        file = paths_file.open("w", encoding="utf-8")
+        file = paths_file.open("a", encoding="utf-8")
     except OSError as error:
         raise InputError(paths_file, f"cannot be written: {error.strerror}") from error
+    holds_earlier_runs = paths_file.stat().st_size > 0
+
+    def record(name: str, paths: Paths) -> None:
+        nonlocal holds_earlier_runs
+        if holds_earlier_runs:
+            file.truncate(0)
+            holds_earlier_runs = False
+        file.write(format_run_record(name, paths))
+
     with file:
-        yield lambda name, paths: file.write(format_run_record(name, paths))
+        yield record

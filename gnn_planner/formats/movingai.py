@@ -1,5 +1,6 @@
 """MovingAI `.map` and `.scen` files (Stern et al. 2019). x is the column, y the row."""
 
+import os
 import re
 from pathlib import Path, PureWindowsPath
 
@@ -72,7 +73,9 @@ def write_scenario(path: Path, scenario: Scenario) -> None:
         (0, map_path.name, width, height, *start[::-1], *goal[::-1], abs(start - goal).sum())
         for start, goal in zip(scenario.starts, scenario.goals, strict=True)
     )
-    path.write_text("version 1\n" + "".join("\t".join(map(str, row)) + "\n" for row in rows), encoding="utf-8")
+    path.write_text(
+        "version 1\n" + "".join("\t".join(map(str, row)) + "\n" for row in rows), encoding="utf-8"
+    )
 
 
 def _filled_lines(path: Path) -> list[tuple[int, str]]:
@@ -81,8 +84,10 @@ def _filled_lines(path: Path) -> list[tuple[int, str]]:
 
 
 def _find_map(scenario: Path, name: str) -> Path:
-    """Published scenarios often name their map with a folder of the author's; then look beside the file."""
-    for candidate in (scenario.parent / name, scenario.parent / PureWindowsPath(name).name):
-        if candidate.is_file():
-            return candidate
+    """Scenarios often give their author's folder, or letter case that only Windows forgives."""
+    if os.path.isfile(scenario.parent / name):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+        return scenario.parent / name
+    for beside in sorted(scenario.parent.iterdir()):
+        if beside.name.lower() == PureWindowsPath(name).name.lower():
+            return beside
     raise InputError(scenario, f"its map {name} is missing from {scenario.parent.resolve()}")

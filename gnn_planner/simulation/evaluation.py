@@ -58,11 +58,11 @@ def evaluate(scenarios: Sequence[Scenario], trial: Trial, jobs: int = 1) -> Iter
         pool.shutdown(cancel_futures=True)
 
 
-load_model_once = functools.cache(Model.load)
+_load_model_once = functools.cache(Model.load)
 
 
 def _evaluate_part(trial: Trial, scenarios: Sequence[Scenario]) -> list[Outcome]:
-    model = load_model_once(trial.settings.model)
+    model = _load_model_once(trial.settings.model)
     if trial.faults:
         return [_run_faulty(trial, trial.faults, model, scenario) for scenario in scenarios]
     return [
@@ -91,7 +91,9 @@ def _run_faulty(trial: Trial, faults: Faults, model: Model, scenario: Scenario) 
         solved=run.solved,
         collisions=run.collisions,
         seconds=run.seconds,
-        complaints=tuple(f"robot {robot}: {status.reason}" for robot, status in statuses if status and status.reason),
+        complaints=tuple(
+            f"robot {robot}: {status.reason}" for robot, status in statuses if status and status.reason
+        ),
         expert_cost=_expert_cost(trial, scenario),
     )
 
