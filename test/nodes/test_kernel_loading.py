@@ -4,6 +4,7 @@ import sys
 # In a process of its own, where no other test has loaded a kernel.
 SCRIPT = """
 import gc
+import re
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 from gnn_planner.decision.settings import Settings
@@ -15,7 +16,7 @@ from gnn_planner.world.scenario import Scenario
 
 def loaded():
     kernels = [item for item in gc.get_objects() if isinstance(item, Dispatcher)]
-    onboard = [kernel for kernel in kernels if ".simulation." not in kernel.__module__]
+    onboard = [kernel for kernel in kernels if re.match(r"gnn_planner.(?!simulation)", kernel.__module__)]
     return {(kernel.__name__, signature) for kernel in onboard for signature in kernel.signatures}
 
 # A swap in a corridor with one pocket livelocks the greedy model. In the second run a robot dies.
