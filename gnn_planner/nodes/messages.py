@@ -18,6 +18,7 @@ from gnn_planner.world.grid import MOVES, Blocked
 from gnn_planner.world.sensing import FREE, ROBOT, UNSEEN, WALL
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+LATCHED_BY_MANY = QoSProfile(depth=256, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 RELIABLE = QoSProfile(depth=256)
 RADIO = QoSProfile(depth=256, reliability=ReliabilityPolicy.BEST_EFFORT)  # robots repeat what was lost
 

@@ -12,7 +12,7 @@ from nav_msgs.msg import OccupancyGrid
 from gnn_planner.formats.run_record import format_run_record
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.nodes import messages, names
-from gnn_planner.nodes.messages import LATCHED, RELIABLE
+from gnn_planner.nodes.messages import LATCHED, LATCHED_BY_MANY, RELIABLE
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.simulation.grid_world import GridWorld
 from gnn_planner.world.metrics import score_paths
@@ -45,7 +45,7 @@ class WorldNode(PolledNode):
         ]
         for robot, name in enumerate(self._names):
             self.listen(Vector3Stamped, f"{name}/{names.MOVE}", partial(self._on_move, robot), LATCHED)
-        self.listen(DiagnosticArray, names.DIAGNOSTICS, self._on_statuses, RELIABLE)
+        self.listen(DiagnosticArray, names.DIAGNOSTICS, self._on_statuses, LATCHED_BY_MANY)
         prior_map = messages.map_message(scenario.blocked, known=read("prior_map", True))
         self.create_publisher(OccupancyGrid, names.MAP, LATCHED).publish(prior_map)
         _say(f"Starting {scenario.robots} robots in {self.get_namespace()} on {scenario.name}")
