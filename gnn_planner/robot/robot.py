@@ -1,8 +1,8 @@
 """The onboard state machine. Observations, frames and the time go in; frames and moves come out. No I/O.
 
 Each step is a `Turn`, agreed with the neighbours. A move that wins becomes a claim, and is driven once
-`Claims` allows it; meanwhile the next turn begins from the claimed cell. When observations carry step numbers,
-the world sets the pace instead, and the paths are the batch evaluator's as long as no wait times out.
+`Claims` allows it; meanwhile the next turn begins from the claimed cell. When observations carry step
+numbers, the world sets the pace instead, and the paths are the batch evaluator's unless a wait times out.
 """
 
 import math

@@ -123,7 +123,7 @@ class Turn:
 
     def _close_round(self, neighbours: dict[Cell, Peer]) -> None:
         index, (_, size, reusable) = self.round, self._rounds[self.round]
-        ids, cells, records = [], [], bytearray()
+        ids, cells, records = [], list[int](), bytearray()
         for cell, peer in neighbours.items():
             step = peer.record_steps[index]
             if step == self.step or (reusable and step >= 0):

@@ -155,7 +155,7 @@ class _World:
         return len(set(held)) < len(held)
 
     def successors(self, state: _State) -> Iterator[tuple[str, int, _State]]:
-        minds, bodies, *rest = state
+        minds, bodies, rest = state.minds, state.bodies, state[2:]
         yield (
             "a tick passes",
             -1,

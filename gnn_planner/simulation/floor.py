@@ -93,7 +93,7 @@ class Floor:
         self._occupy(cell, now)
 
     def observe(self, robot: int, time: float, reach: int, *, shadows: bool = False) -> Observation:
-        """What a robot sensed at `time`, up to a move ago. With `shadows`, things hide what is behind them."""
+        """What a robot sensed at `time`, up to a move ago. With `shadows`, things hide what is behind."""
         for pose in reversed(self.bodies[robot].poses):
             if pose[0] <= time:
                 break
