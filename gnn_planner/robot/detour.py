@@ -36,13 +36,11 @@ class Detour:
         """`unheard` are cells in radio range that show a robot; `heard` are those that peers speak for."""
         self._unheard_since = {cell: self._unheard_since.get(cell, now) for cell in unheard}
         reach, (row, col) = len(seen.scan) // 2, seen.cell
+        retry = self.cut_off_for % _RETRY_STEPS == _RETRY_STEPS - 1
         for cell in list(self.silent):
             r, c = cell[0] - row + reach, cell[1] - col + reach
-            if 0 <= r <= 2 * reach and 0 <= c <= 2 * reach:
-                gone = cell in heard or seen.scan[r, c] == FREE
-            else:
-                gone = self.cut_off_for % _RETRY_STEPS == _RETRY_STEPS - 1
-            if gone:
+            shown = seen.scan[r, c] if 0 <= r <= 2 * reach and 0 <= c <= 2 * reach else UNSEEN
+            if cell in heard or shown == FREE or (shown == UNSEEN and retry):
                 self.silent.remove(cell)
         self.silent.update(cell for cell, since in self._unheard_since.items() if now - since > self._silence)
         if self._learns_walls:

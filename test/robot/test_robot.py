@@ -7,10 +7,13 @@ import pytest
 from gnn_planner.decision.settings import Settings
 from gnn_planner.policy.model import Model
 from gnn_planner.robot.claims import SIDES, Grant, Request, beside
+from gnn_planner.robot.detour import Detour
 from gnn_planner.robot.frames import MAX_STEP, Frame
 from gnn_planner.robot.link import Network
 from gnn_planner.robot.robot import Robot
+from gnn_planner.robot.signals import Observation
 from gnn_planner.simulation.floor import Floor
+from gnn_planner.world.sensing import UNSEEN
 
 
 class Fleet:
@@ -65,6 +68,17 @@ def test_a_robot_names_what_blocks_it_and_goes_on_when_that_is_gone():
     assert "(x=3, y=0)" in fleet.robots[0].status.reason
     fleet.floor.lift(1, fleet.now)
     assert fleet.run(10) == ["arrived"]
+
+
+def test_a_silent_robot_that_is_out_of_sight_is_looked_for_again():
+    detour = Detour(np.zeros((1, 7), bool), prior_map=True, silence=0.0)
+    seen = Observation(0.0, (0, 0), np.full((11, 11), UNSEEN, np.uint8))
+    detour.silent.add((0, 3))
+    waypoints = []
+    for _ in range(25):
+        detour.survey(seen, (), (), 0.0)
+        waypoints.append(detour.steer((0, 0), (0, 6))[0])
+    assert (waypoints[0], waypoints[-1]) == ((0, 0), (0, 6))
 
 
 def test_robots_with_one_id_report_it_and_hold_still():
