@@ -67,11 +67,14 @@ def export_model(network: StagedNetwork, recipe: dict[str, Any], folder: Path) -
 
 def load_weights(network: StagedNetwork, folder: Path) -> None:
     """The ONNX stages keep torch's names for the weights, so a model folder needs no second copy."""
-    weights = {
-        tensor.name.removeprefix(_PREFIX): torch.tensor(onnx.numpy_helper.to_array(tensor))
-        for name in Model.load(folder).manifest.stage_files
-        for tensor in onnx.load_from_string((folder / name).read_bytes()).graph.initializer
-    }
+    weights: dict[str, Tensor] = {}
+    for name in Model.load(folder).manifest.stage_files:
+        graph = onnx.load_from_string((folder / name).read_bytes()).graph
+        stored = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
+        for node in graph.node:
+            if node.op_type == "Identity" and node.input[0] in stored:  # equal weights are stored once
+                stored[node.output[0]] = stored[node.input[0]]
+        weights |= {key.removeprefix(_PREFIX): torch.tensor(array) for key, array in stored.items()}
     missing = network.load_state_dict(weights, strict=False).missing_keys
     if missing := [name for name in missing if not name.endswith("num_batches_tracked")]:
         raise InputError(folder, f"the model cannot be fine-tuned: it has no weights named {missing[0]}")

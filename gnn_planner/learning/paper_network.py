@@ -39,6 +39,8 @@ class PaperNetwork(StagedNetwork):
         self.scores = nn.Linear(width, 5)
 
     def encode(self, observations: Tensor) -> Tensor:
+        if self.training and len(observations) == 1:  # batch normalisation of a 1x1 image needs two rows
+            return self.encode(observations.repeat(2, 1))[:1]
         side = self.recipe.fov + 2
         return self._begin_layer(0, self.cnn(observations.reshape(-1, CHANNELS, side, side).float()))
 

@@ -1,8 +1,6 @@
 """Files that a kill or a power cut cannot leave half-written."""
 
 import os
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,14 +27,15 @@ def write_whole(path: Path) -> Iterator[BinaryIO]:
 
 def save_arrays(path: Path, version: int, arrays: dict[str, np.ndarray], *, compress: bool) -> None:
     with write_whole(path) as file:
-        (np.savez_compressed if compress else np.savez)(file, version=version, **arrays)  # type: ignore[arg-type]
+        # The version goes last, so a file that has lost entries has lost that too.
+        (np.savez_compressed if compress else np.savez)(file, **arrays, version=version)  # type: ignore[arg-type]
 
 
 def load_arrays(path: Path, version: int) -> dict[str, np.ndarray]:
     try:
         with np.load(path, allow_pickle=False) as file:
             arrays = dict(file)
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except Exception as error:  # what zipfile, zlib and NumPy raise on damage shares no narrower base
         raise InputError(path, "the file is damaged; delete it to have it made again") from error
     if (found := arrays.pop("version", None)) != version:
         raise InputError(path, f"format {found} is not known; this release reads {version}")

@@ -6,7 +6,7 @@ killed run picks up at its last checkpoint and ends with the same weights.
 
 import functools
 import math
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future, as_completed
 from pathlib import Path
 
 import numpy as np
@@ -100,7 +100,12 @@ class _Run:
         ]
         own = [shard for shard in shards[self._cluster.rank :: self._cluster.size] if not shard.path.exists()]
         task = self._progress.add_task(name, total=len(own))
-        for _ in (self._workers.map if self._workers and len(own) > 1 else map)(self._write_shard, own):
+        written = map(self._write_shard, own)
+        if self._workers and len(own) > 1:
+            # Not Executor.map: it cancels on Ctrl-C, and the pool then prints a traceback as its workers end.
+            futures = [self._workers.submit(self._write_shard, shard) for shard in own]
+            written = map(Future.result, as_completed(futures))
+        for _ in written:
             self._progress.advance(task)
         self._progress.remove_task(task)
         self._cluster.wait_for_all()
