@@ -5,14 +5,15 @@ import time
 from collections import Counter
 
 import rclpy
-from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import UInt8MultiArray
 
 _TIME_LIMIT = 600.0  # seconds
 
 
 def main(peers: int, rounds: int) -> None:
-    rclpy.init()
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node, executor = rclpy.create_node("peer"), SingleThreadedExecutor()
     executor.add_node(node)
     heard = Counter()
@@ -44,7 +45,4 @@ def main(peers: int, rounds: int) -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main(int(sys.argv[1]), int(sys.argv[2]))
-    except ExternalShutdownException:
-        sys.exit(0)
+    main(int(sys.argv[1]), int(sys.argv[2]))

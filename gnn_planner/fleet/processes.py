@@ -21,7 +21,6 @@ BACKENDS = ("grid",)
 MAX_SWARM_ROBOTS = 100  # a DDS domain has ports for 120 processes on one host
 # Parameter services are most of a node's DDS endpoints, and every process must discover every endpoint.
 _MAX_SERVED_ROBOTS = 16
-_TILE = 10  # cells. On one machine frames cost more than changes of topic, so tiles are small
 _NO_LOG_FILES = ("--ros-args", "--disable-external-lib-logs", "--disable-rosout-logs")  # they would be empty
 DEMO = share_path("config", "demo", "demo.scen")
 
@@ -99,7 +98,7 @@ def prepare_swarm(
         move_timeout=3 * timing.silence,
         paths=paths_file and str(paths_file),
     )
-    shared = {"fleet": fleet, "tile": _TILE, **asdict(settings), **asdict(timing)}
+    shared = {"fleet": fleet, **asdict(settings), **asdict(timing)}
     return [world] + [
         process(
             "onboard", robot_name(robot), f"{fleet}/{robot_name(robot)}", id=robot, goal=[col, row], **shared
@@ -123,4 +122,6 @@ def simulation_environment() -> dict[str, str]:
 
 def _simulation_timing(robots: int) -> Timing:
     """Here a late robot is only short of CPU. Giving up on it would change the paths, so waits are long."""
-    return Timing(silence=20.0, patience=60.0, heartbeat=2.0, repeat=max(0.05, 0.005 * robots))
+    # About a step's duration on two cores. Repeating any sooner only adds to the load that made frames late.
+    repeat = max(0.05, 0.02 * (robots - 8))
+    return Timing(silence=20.0, patience=60.0, heartbeat=2.0, repeat=repeat)

@@ -13,7 +13,7 @@ from gnn_planner.resources import share_path
 from gnn_planner.simulation.batch import run_scenarios
 
 # Wide enough for two radio tiles, with a wall that cuts off the last column.
-ROWS = ("..............@.", "....@....@....@.", "..............@.")
+ROWS = ("....................@.", "....@..........@....@.", "....................@.")
 
 
 @pytest.fixture
@@ -23,8 +23,8 @@ def write_scenario(tmp_path):
     def write(*robots, name="case", map_name="room.map"):
         folder = tmp_path / "a b: #é"
         folder.mkdir(exist_ok=True)
-        (folder / "room.map").write_text("type octile\nheight 3\nwidth 16\nmap\n" + "\n".join(ROWS))
-        rows = (f"0 {map_name} 16 3 {' '.join(map(str, robot))} 0\n" for robot in robots)
+        (folder / "room.map").write_text("type octile\nheight 3\nwidth 22\nmap\n" + "\n".join(ROWS))
+        rows = (f"0 {map_name} 22 3 {' '.join(map(str, robot))} 0\n" for robot in robots)
         (folder / f"{name}.scen").write_text("version 1\n" + "".join(rows))
         return str(folder / f"{name}.scen")
 
@@ -43,7 +43,7 @@ def bad_input(request, write_scenario, tmp_path):
         "wall": ([(4, 1, 1, 0)], "room.map", "on a wall"),
         "start": ([(0, 0, 1, 0), (0, 0, 2, 0)], "room.map", "same start"),
         "goal": ([(0, 0, 2, 0), (1, 0, 2, 0)], "room.map", "same goal"),
-        "unreachable": ([(0, 0, 15, 0)], "room.map", "unreachable"),
+        "unreachable": ([(0, 0, 21, 0)], "room.map", "unreachable"),
     }[request.param]
     scenario = write_scenario(*robots, map_name=map_name)
     return scenario, "default", scenario, cause

@@ -45,8 +45,8 @@ def slow_swarm(start, write_scenario):
 
 def test_two_swarms_at_once_each_give_the_paths_of_eval(start, write_scenario, equals_eval, tmp_path):
     # The same ids on the same map, so that any mixing would show. They meet, follow and change tiles.
-    crossing = write_scenario((7, 0, 13, 0), (6, 0, 12, 0), (12, 0, 0, 0), (10, 1, 10, 0), name="crossing")
-    blind = write_scenario((8, 1, 11, 1), (11, 1, 3, 1), name="blind")
+    crossing = write_scenario((13, 0, 19, 0), (12, 0, 18, 0), (18, 0, 0, 0), (16, 1, 16, 0), name="crossing")
+    blind = write_scenario((14, 1, 17, 1), (17, 1, 3, 1), name="blind")
     first = start(*SWARM, crossing, "--paths", tmp_path / "1.jsonl")
     second = start(*SWARM, blind, "--paths", tmp_path / "2.jsonl", "--no-map", "--seed", 3, "--r-comm", 3)
     for swarm, robots in ((first, 4), (second, 2)):
