@@ -28,7 +28,6 @@ from gnn_planner.decision.settings import Settings
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.policy.inbox import Inbox
 from gnn_planner.policy.model import Model
-from gnn_planner.resources import share_path
 from gnn_planner.simulation.batch import run_scenarios, warm_up
 from gnn_planner.simulation.stack import Stack
 from gnn_planner.world.grid import MOVES
@@ -40,22 +39,25 @@ files_argument = click.argument("files", nargs=-1, required=True, type=click.Pat
 
 
 def baseline_timer() -> Callable[[], float]:
-    """Gives the median seconds of the network alone: no observation and no shield."""
+    """Gives the median seconds of the network alone, in stock layers: no observation, radio or shield."""
     import torch
-
-    from gnn_planner.learning.export import build_network
-    from gnn_planner.learning.recipe import read_recipe
+    from torch import nn
 
     torch.set_num_threads(1)
-    recipe = read_recipe(share_path("config", "train", "paper.yaml")).network
-    network, slots = build_network(recipe).eval(), torch.zeros(1, recipe.neighbours, dtype=torch.long)
-    inputs = torch.zeros(1, 3 * (recipe.fov + 2) ** 2, dtype=torch.int8), slots, slots
+    layers, depth = [], 3
+    for index, channels in enumerate((32, 32, 64, 64, 128)):
+        layers += [nn.Conv2d(depth, channels, 3, padding=1), nn.BatchNorm2d(channels), nn.ReLU()]
+        layers += [] if index % 2 else [nn.MaxPool2d(2)]
+        depth = channels
+    cnn = nn.Sequential(*layers, nn.Flatten(), nn.Linear(128, 128), nn.ReLU()).eval()
+    head = nn.Sequential(nn.Linear(3 * 128, 128), nn.ReLU(), nn.Linear(128, 5))  # three taps side by side
+    view = torch.rand(1, 3, 11, 11)
 
     @torch.inference_mode()
     def measure() -> float:
         ticks = []
         for _ in range(200):
-            network(*inputs)
+            head(cnn(view).repeat(1, 3))
             ticks.append(clock())
         return float(np.median(np.diff(ticks)))
 
@@ -76,7 +78,7 @@ def time_escapes() -> list[float]:
 
 
 def onboard_seconds(scenario: Scenario, model: Model, robots: range) -> list[float]:
-    """Run the fleet, then have each of `robots` decide alone from what it heard. Only steps under way count."""
+    """Run the fleet, then have each of `robots` decide alone from what it heard."""
     stack = Stack([scenario], model.manifest.fov, model.manifest.r_comm)
     fleet = Planner(model, Settings(), ids=stack.ids, goals=stack.goals, maps=stack.robot_maps())
     cells, steps = scenario.starts, []
@@ -104,7 +106,7 @@ def onboard_seconds(scenario: Scenario, model: Model, robots: range) -> list[flo
             with suppress(StopIteration):
                 for frames in heard:
                     rounds.send(Inbox.for_robot(cells[robot], planner.r_comm, *frames))
-            if (cells[robot] != scenario.goals[robot]).any():
+            if (cells[robot] != scenario.goals[robot]).any():  # a parked robot has less to do
                 seconds.append(clock() - began)
     return seconds
 
@@ -127,9 +129,7 @@ def onboard(files: tuple[Path, ...], robots: int | None) -> None:
     ratio = np.median(np.divide(medians, baselines))
     print(f"median {np.median(medians) * 1e6:.0f} us, {ratio:.2f} of {np.median(baselines) * 1e6:.0f} us")
     if escapes:
-        print(
-            f"{len(escapes)} escapes: median {np.median(escapes) * 1e3:.1f} ms, most {max(escapes) * 1e3:.1f} ms"
-        )
+        print(f"escapes: median {np.median(escapes) * 1e3:.1f} ms, most {max(escapes) * 1e3:.1f} ms")
 
 
 @main.command("eval")
@@ -179,7 +179,8 @@ def scale() -> None:
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
         print(
             f"{robots} robots, {len(run.paths) - 1} steps, {run.score.home} home: {costs[-1] * 1e6:.1f} us a "
-            f"robot-step ({costs[-1] / costs[0]:.2f}x), {sum(escapes) / seconds:.0%} in escapes, peak {peak:.2f} GB"
+            f"robot-step ({costs[-1] / costs[0]:.2f}x), {sum(escapes) / seconds:.0%} in escapes, "
+            f"peak {peak:.2f} GB"
         )
 
 

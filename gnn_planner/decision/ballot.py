@@ -82,6 +82,6 @@ def _rank(utility: np.ndarray, is_open: np.ndarray) -> tuple[int, float]:
 
 @njit(cache=True)
 def _priority(away_for: int, margin: float, tie: float) -> int:
-    """Travellers before parked robots, and then whoever is surest of its move. In time, waiting outweighs both."""
+    """Travellers before parked robots, then whoever is surest of its move. In time, waiting outweighs that."""
     urgency = 10 * (away_for > 0) + 3 * min(margin, 8.0) + 0.1 * away_for + tie
     return min(int(1024 * urgency), _ESCAPING - 1)

@@ -5,70 +5,71 @@ from numba import njit
 
 from gnn_planner.perception.belief import SENSED_WALL
 from gnn_planner.policy.beacon import BEACON, move_at
-from gnn_planner.policy.lookahead import shortest_route
 from gnn_planner.search.anytime import plan_paths
-from gnn_planner.world.grid import MOVES, UNREACHABLE, WAIT, Cells, Paths, distances_to, fill_distances
+from gnn_planner.world.grid import (
+    LEFT,
+    MOVES,
+    RIGHT,
+    UNREACHABLE,
+    WAIT,
+    Cells,
+    Paths,
+    distances_to,
+    fill_distances,
+)
 
 MAX_MEMBERS = 16
+_MEMBER_STEPS = 6  # the furthest that a member may be from the leader, by path
+_HORIZON = 6  # moves along its route that each member is to get
+_WINDOW_REACHES = (7, 24)  # cells; the wide window is for when the nearest place to pass is far off
+_SEARCH_BUDGET, _REFINE_BUDGET = 10_000, 2_000  # in units of about a microsecond
 
 
 def plan_escape(
-    terrain: np.ndarray,
-    cost_to_go: np.ndarray,
-    cells: Cells,
-    beacons: np.ndarray,
-    seed: int,
-    tune: np.ndarray,
+    terrain: np.ndarray, cells: Cells, beacons: np.ndarray, seed: int
 ) -> tuple[np.ndarray, Paths] | None:
     """The members (rows of `cells`) and their paths in the window. Row 0 is the leader, whose map this is."""
-    for reach in (int(tune[13]), 24):
-        if found := _plan_within(reach, terrain, cost_to_go, cells, beacons, seed, tune):
-            return found
+    for reach in _WINDOW_REACHES:
+        top, left = corner = np.maximum(cells[0] - reach, 0)
+        blocked = terrain[top : cells[0, 0] + reach + 1, left : cells[0, 1] + reach + 1] >= SENSED_WALL
+        starts = cells - corner
+        members = _choose_members(blocked, starts)
+        goals, routes = beacons["goal"][members].astype(np.int32) - corner, beacons["routes"][members, 0]
+        paths = plan_paths(
+            blocked,
+            starts[members],
+            _choose_targets(blocked, starts[members], goals, routes),
+            seed=seed,
+            search_budget=_SEARCH_BUDGET,
+            refine_budget=_REFINE_BUDGET,
+            sunk=beacons["parked_for"][members].astype(np.int64),
+        )
+        if paths is not None:
+            return members, paths
     return None
 
 
-def _plan_within(reach, terrain, cost_to_go, cells, beacons, seed, tune):
-    top, left = corner = np.maximum(cells[0] - reach, 0)
-    window = np.s_[top : cells[0, 0] + reach + 1, left : cells[0, 1] + reach + 1]
-    blocked, starts = terrain[window] >= SENSED_WALL, cells - corner
+def load_escape_kernels() -> None:
+    """Plan a swap, so that a robot's first escape does not wait for the compiler or its cache."""
+    cells, beacons = np.array([(0, 0), (0, 1)], np.int32), np.zeros(2, BEACON)
+    beacons["goal"], beacons["routes"] = cells[::-1], [[RIGHT], [LEFT]]
+    plan_escape(np.zeros((2, 2), np.uint8), cells, beacons, 0)
+
+
+def _choose_members(blocked: np.ndarray, starts: Cells) -> np.ndarray:
+    """Nearest first, so the leader is member 0."""
     inside = np.flatnonzero(((starts >= 0) & (starts < blocked.shape)).all(axis=1))
     steps_away = distances_to(blocked, starts[0])[tuple(starts[inside].T)]
-    nearest = np.argsort(steps_away, kind="stable")[: int(tune[14])]
-    members = inside[nearest[steps_away[nearest] <= tune[15]]]
-    routes = beacons["routes"][members, 0]
-    if tune[16] <= beacons["frustration"][0] or not routes[0]:
-        routes[0] = shortest_route(terrain, cost_to_go, *cells[0].tolist())
-    goals = beacons["goal"][members].astype(np.int32) - corner
-    targets = _choose_targets(blocked, starts[members], goals, routes, int(tune[17]))
-    sunk = np.minimum(beacons["parked_for"][members].astype(np.int64), int(tune[20]))
-    paths = plan_paths(
-        blocked,
-        starts[members],
-        targets,
-        seed=seed,
-        search_budget=int(tune[18]),
-        refine_budget=int(tune[19]),
-        sunk=sunk,
-    )
-    return None if paths is None else (members, paths)
-
-
-def load_escape_kernels(tune) -> None:
-    """Plan once, so that a robot's first escape does not wait for the compiler or its cache."""
-    terrain = np.zeros((2, 2), np.uint8)
-    cells = np.array([(0, 0), (0, 1)], np.int32)
-    beacons = np.zeros(2, BEACON)
-    plan_escape(terrain, distances_to(terrain > 0, (0, 1)), cells, beacons, 0, tune)
+    nearest = np.argsort(steps_away, kind="stable")[:MAX_MEMBERS]
+    return inside[nearest[steps_away[nearest] <= _MEMBER_STEPS]]
 
 
 @njit(cache=True)
-def _choose_targets(
-    blocked: np.ndarray, starts: Cells, goals: Cells, routes: np.ndarray, horizon: int
-) -> Cells:
+def _choose_targets(blocked: np.ndarray, starts: Cells, goals: Cells, routes: np.ndarray) -> Cells:
     """A different cell for each member: as far along its route as the window and the others allow."""
     ends, lengths = starts.copy(), np.zeros(len(starts), np.int64)
     for member in range(len(starts)):
-        for step in range(horizon):
+        for step in range(_HORIZON):
             move = move_at(routes[member], step)
             row, col = ends[member, 0] + MOVES[move, 0], ends[member, 1] + MOVES[move, 1]
             inside = 0 <= row < blocked.shape[0] and 0 <= col < blocked.shape[1]
@@ -83,8 +84,7 @@ def _choose_targets(
         lengths[member] = UNREACHABLE
         if taken[ends[member, 0], ends[member, 1]]:
             fill_distances(blocked, np.int64(ends[member, 0]), np.int64(ends[member, 1]), distances)
-            ends[member, 0], ends[member, 1] = divmod(
-                np.where(taken, UNREACHABLE, distances).argmin(), blocked.shape[1]
-            )
+            nearest_free = np.where(taken, UNREACHABLE, distances).argmin()
+            ends[member, 0], ends[member, 1] = divmod(nearest_free, blocked.shape[1])
         taken[ends[member, 0], ends[member, 1]] = True
     return ends

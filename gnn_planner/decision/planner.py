@@ -1,4 +1,4 @@
-"""One step's decision, as rounds of broadcasts. A robot runs it for itself, the evaluator for a whole fleet."""
+"""One step's decision, as rounds of broadcasts. A robot runs it for itself, the evaluator for a fleet."""
 
 from collections.abc import Generator
 from typing import NamedTuple
@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnn_planner.decision.ballot import BALLOT, write_ballots
-from gnn_planner.decision.escape import PLAN, Escapes
+from gnn_planner.decision.escape import Escapes
+from gnn_planner.decision.plan import PLAN_BYTES
 from gnn_planner.decision.progress import PROGRESS, track_progress
 from gnn_planner.decision.settings import Settings
 from gnn_planner.decision.shield import propose_moves
@@ -20,9 +21,7 @@ from gnn_planner.policy.observer import Observer
 from gnn_planner.world.grid import Cell, Cells
 from gnn_planner.world.sensing import Scans
 
-TUNE = np.array(
-    [0, 0, 10, 1, 0, 0, 0, 1, 4, 4, 1, 8, 3, 7, 16, 6, 999, 6, 10000, 2000, 20, 0, 2, 99, 4, 0, 0], float
-)
+_NO_SCORES = np.empty((0, 5), np.float32)
 
 
 class Round(NamedTuple):
@@ -46,55 +45,60 @@ class Planner:
         self.fov = manifest.fov
         self.r_comm = float(manifest.r_comm if settings.r_comm is None else settings.r_comm)
         self.rounds = _list_rounds(manifest.hops, manifest.message_bytes, settings)
-        self.escaping = np.zeros(len(ids), np.bool_)  # whether a plan chose the robot's last ranking
+        self.beliefs = Beliefs(goals, maps, prior_map=settings.prior_map)
+        self.planned = np.full(len(ids), -1)  # the move that an escape plan last asked for, or -1
         self._model, self._settings = model, settings
         self._ids = np.array(ids, np.int32)
-        self.beliefs = Beliefs(goals, maps, prior_map=settings.prior_map)
         self._observer = Observer(manifest.observation, self.beliefs)
-        self._escapes = Escapes(self._ids, settings.seed, TUNE)
+        self._escapes = Escapes(self._ids, settings.seed)
         self._progress = np.zeros(len(ids), PROGRESS)
-        # Each hop's latest outgoing features, side by side.
-        self._features = np.zeros((len(ids), manifest.hops * manifest.message_bytes), np.uint8)
+        # With delayed hops: the features that wait for the next step, each at its place in the record.
+        self._held_back = np.zeros((len(ids), manifest.hops * manifest.message_bytes), np.uint8)
 
     def decide(self, step: int, cells: Cells, scans: Scans) -> Generator[Records, Inbox, Proposals]:
-        """Yields the records to broadcast in each of `rounds`, and is sent what was heard in it."""
+        """Yields the records to broadcast in each of `rounds`, and is sent what was heard in it.
+
+        The scans' robots are read only after the beacons are in, so a host may mark them in place until then.
+        """
         cells, scans = np.ascontiguousarray(cells, np.int32), np.ascontiguousarray(scans, np.uint8)
-        settings, beliefs = self._settings, self.beliefs
+        settings, terrain, progress = self._settings, self.beliefs.terrain, self._progress
         beacons = self._observer.announce(cells, scans)
-        track_progress(self._progress, step, cells, beacons, beliefs.nearest, TUNE)
+        track_progress(progress, step, cells, beacons, self.beliefs.nearest)
         if settings.escape:
-            self._escapes.announce(step, cells, self._progress, beacons)
+            self._escapes.announce(step, cells, progress, beacons)
         inbox = yield _as_records(beacons)
 
         awake = self._observer.listen(cells, inbox)
         observations = self._observer.observe(awake, cells, scans, inbox)
-        plans = None
+        records = np.zeros((len(cells), self.rounds[1].size), np.uint8)
         if settings.escape:
-            plans = self._escapes.lead(step, cells, beliefs, self._progress, beacons, inbox)
-        scores, plan_inbox = yield from self._score_moves(cells, awake, observations, plans)
-        if plans is not None and plan_inbox is not None:
-            planned = self._escapes.follow(step, cells, self._progress, plans, plan_inbox)
-        else:
-            planned = np.full(len(cells), -1)
-        self.escaping = planned >= 0
+            self._escapes.lead(step, cells, terrain, progress, beacons, inbox, records)
+        outputs = self._model.encode(observations) if len(awake) else [_NO_SCORES]
+        if self._model.manifest.hops:
+            self._write_first_features(records, awake, outputs)
+        if self._model.manifest.hops or settings.escape:
+            inbox = yield records
+        if settings.escape:
+            self.planned = self._escapes.follow(step, cells, progress, records, inbox)
+        scores = yield from self._run_hops(cells, awake, outputs, inbox)
 
-        use_pibt = settings.shield == "pibt"
+        use_pibt, heat = settings.shield == "pibt", float(self._model.manifest.temperature)
         ballots = write_ballots(
             use_pibt,
             settings.seed,
             step,
             self._ids,
             cells,
-            beliefs.terrain,
+            terrain,
             awake,
             scores,
-            float(self._model.manifest.temperature),
-            self._progress,
-            planned,
+            heat,
+            progress,
+            self.planned,
         )
         inbox = yield _as_records(ballots)
 
-        heard, reach = inbox.records.view(BALLOT).ravel(), max(int(self.r_comm), self.fov // 2)
+        heard, reach = np.frombuffer(inbox.records, BALLOT), max(int(self.r_comm), self.fov // 2)
         moves = propose_moves(
             use_pibt, reach, self._ids, cells, scans, ballots, inbox.ids, inbox.cells, heard, inbox.links
         )
@@ -110,43 +114,47 @@ class Planner:
         """Forget the other robots, between steps."""
         self._observer.keep(robots)
         self._escapes.keep(robots)
-        self._ids, self._progress, self._features = (
-            self._ids[robots],
-            self._progress[robots],
-            self._features[robots],
-        )
+        self._ids, self._progress = self._ids[robots], self._progress[robots]
+        self.planned, self._held_back = self.planned[robots], self._held_back[robots]
 
-    def _score_moves(
-        self, cells: Cells, awake: np.ndarray, observations: np.ndarray, plans: Records | None
-    ) -> Generator[Records, Inbox, tuple[np.ndarray, Inbox | None]]:
-        """Run the network. Plans ride behind the first features, whose inbox is returned with the scores."""
-        model, manifest, delayed = self._model, self._model.manifest, self._settings.delayed_hops
-        width = manifest.message_bytes
-        outputs = model.encode(observations) if len(awake) else [np.empty((0, 5), np.float32)]
-        first_inbox = (yield plans) if plans is not None and not manifest.hops else None
+    def _write_first_features(self, records: Records, awake: np.ndarray, outputs: list[np.ndarray]) -> None:
+        if self._settings.delayed_hops:
+            records[:, : self._held_back.shape[1]] = self._held_back
+            self._held_back[:] = 0
+        self._write_features(records, 0, awake, outputs)
+
+    def _write_features(
+        self, records: Records, first: int, awake: np.ndarray, outputs: list[np.ndarray]
+    ) -> None:
+        if len(awake):
+            records[awake, first : first + self._model.manifest.message_bytes] = outputs[1].view(np.uint8)
+
+    def _run_hops(
+        self, cells: Cells, awake: np.ndarray, outputs: list[np.ndarray], inbox: Inbox
+    ) -> Generator[Records, Inbox, np.ndarray]:
+        """From the encoder's outputs and the first features heard, to the scores of the robots awake."""
+        manifest, delayed = self._model.manifest, self._settings.delayed_hops
+        width, slots = manifest.message_bytes, manifest.neighbours
         for hop in range(manifest.hops):
-            features = self._features[:, hop * width : (hop + 1) * width]
-            features[:] = 0
+            first = hop * width if delayed else 0
+            if hop:
+                records = self._held_back if delayed else np.zeros((len(cells), width), np.uint8)
+                self._write_features(records, first, awake, outputs)
+                if not delayed:
+                    inbox = yield records
             if len(awake):
-                features[awake] = outputs[1].view(np.uint8)
-            if hop == 0:
-                parts = [self._features if delayed else features] + ([] if plans is None else [plans])
-                inbox = first_inbox = yield np.concatenate(parts, axis=1)
-            elif not delayed:
-                inbox = yield features.copy()
-            if len(awake):
-                first = hop * width if delayed else 0
                 heard = gather_messages(
-                    awake, cells, inbox.records, inbox.cells, inbox.links, manifest.neighbours, first, width
+                    awake, cells, inbox.records, inbox.cells, inbox.links, slots, first, width
                 )
-                outputs = model.hop(hop, outputs[0], *heard)
-        return outputs[0], first_inbox
+                outputs = self._model.hop(hop, outputs[0], *heard)
+        return outputs[0]
 
 
 def _list_rounds(hops: int, message_bytes: int, settings: Settings) -> tuple[Round, ...]:
+    """An escape plan rides behind the first features, or alone if there are none."""
     sizes = [hops * message_bytes] if settings.delayed_hops and hops else [message_bytes] * hops
     if settings.escape:
-        sizes[:1] = [sum(sizes[:1]) + PLAN.itemsize]
+        sizes[:1] = [sum(sizes[:1]) + PLAN_BYTES]
     return (
         Round("beacon", BEACON.itemsize, reusable=True),
         *(Round(f"hop{hop + 1}", size, reusable=True) for hop, size in enumerate(sizes)),
@@ -155,4 +163,4 @@ def _list_rounds(hops: int, message_bytes: int, settings: Settings) -> tuple[Rou
 
 
 def _as_records(structs: np.ndarray) -> Records:
-    return structs.view(np.uint8).reshape(len(structs), -1)
+    return np.ndarray((len(structs), structs.itemsize), np.uint8, structs)

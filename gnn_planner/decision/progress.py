@@ -5,6 +5,7 @@ from numba import njit
 
 from gnn_planner.world.grid import UNREACHABLE, Cells
 
+REVISIT = 4  # the frustration of one step on a cell just visited; any other step adds 1
 _MEMORY = 8  # steps for which a visited cell is remembered
 
 PROGRESS = np.dtype(
@@ -19,9 +20,9 @@ PROGRESS = np.dtype(
 
 @njit(cache=True)
 def track_progress(
-    progress: np.ndarray, step: int, cells: Cells, beacons: np.ndarray, nearest: np.ndarray, tune: np.ndarray
+    progress: np.ndarray, step: int, cells: Cells, beacons: np.ndarray, nearest: np.ndarray
 ) -> None:
-    """Frustration grows fast on cells just visited and slowly elsewhere, and ends on getting nearer than ever.
+    """Frustration grows fast on cells just visited and slowly elsewhere, and ends at a new nearest.
 
     At home it only fades, so that two robots who keep pushing each other off their goals are noticed.
     """
@@ -34,8 +35,8 @@ def track_progress(
         if nearest[robot] != record.nearest or nearest[robot] == UNREACHABLE:
             record.frustration = 0
         elif home:
-            record.frustration = max(record.frustration - int(tune[8]), 0)
+            record.frustration = max(record.frustration - REVISIT, 0)
         else:
-            record.frustration = max(0, min(record.frustration + int(tune[9] if revisit else tune[10]), 255))
+            record.frustration = min(record.frustration + (REVISIT if revisit else 1), 255)
         record.nearest, record.trail[step % _MEMORY] = nearest[robot], cell
         record.away_for = 0 if home else record.away_for + 1

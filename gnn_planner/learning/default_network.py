@@ -1,4 +1,4 @@
-"""The `default` network: a small CNN, then attention over neighbours by their features and relative positions."""
+"""The `default` network: a small CNN, then attention over neighbours and where they stand."""
 
 import torch
 from torch import Tensor, nn
@@ -22,7 +22,10 @@ class DefaultNetwork(StagedNetwork):
         side, depth = recipe.fov, CHANNELS
         for index, channels in enumerate(recipe.channels):
             last = index == len(recipe.channels) - 1
-            blocks += [nn.Conv2d(depth, channels, 3, stride=1 + last, padding=1 - last), nn.ReLU(inplace=True)]
+            blocks += [
+                nn.Conv2d(depth, channels, 3, stride=1 + last, padding=1 - last),
+                nn.ReLU(inplace=True),
+            ]
             depth = channels
         self.cnn = nn.Sequential(*blocks)
         self.embed = nn.Linear(((side - 1) // 2) ** 2 * depth + _CENTRE**2 * CHANNELS + FACTS, width)
@@ -72,5 +75,7 @@ class _Attention(nn.Module):
 
 
 def _look_up(table: Tensor, offsets: Tensor) -> Tensor:
-    """An embedding, by the indexing whose backward pass is quickest on a CPU."""
+    """An embedding: one ONNX node when exported, and the quickest backward pass on a CPU when trained."""
+    if torch.onnx.is_in_onnx_export():
+        return table[offsets]
     return table.index_select(0, offsets.flatten()).view(-1, offsets.shape[1], table.shape[1])

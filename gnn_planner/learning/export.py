@@ -20,7 +20,7 @@ from gnn_planner.learning.recipe import NetworkRecipe
 from gnn_planner.learning.storage import write_whole
 from gnn_planner.policy.manifest import FILE_NAME, Manifest, digest_of
 from gnn_planner.policy.messages import NOBODY
-from gnn_planner.policy.model import Model, observation_size
+from gnn_planner.policy.model import LAST_OUTPUTS, OUTPUTS, Model, observation_size
 
 _PREFIX = "network."
 _CHECKED_ROWS = 37
@@ -87,7 +87,7 @@ class _Stage(nn.Module):
         super().__init__()
         self.network, self.index = network, index
         self.input_names = ["state", "messages", "offsets"] if index else ["observation"]
-        self.output_names = ["scores"] if index == network.hops else ["next_state", "message"]
+        self.output_names = LAST_OUTPUTS if index == network.hops else OUTPUTS
         self.eval()
 
     def forward(self, first: Tensor, *heard: Tensor) -> tuple[Tensor, ...]:

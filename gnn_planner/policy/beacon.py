@@ -19,6 +19,6 @@ BEACON = np.dtype(
 
 @njit(cache=True)
 def move_at(packed: int, index: int) -> int:
-    """A move of a packed sequence. Codes that are no move, which only a faulty sender makes, read as waits."""
+    """A move of a packed sequence. A faulty sender's codes that are no move read as waits."""
     move = (packed >> (3 * index)) & 7
     return move if move < 5 else 0

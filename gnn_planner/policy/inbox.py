@@ -30,7 +30,7 @@ class Inbox(NamedTuple):
         """What one robot heard, in any order. Senders beyond `r_comm` are not linked."""
         cells = np.ascontiguousarray(cells, np.int32).reshape(-1, 2)
         links = link_neighbours(np.array(cell, np.int32, ndmin=2), cells, r_comm)
-        return cls(np.ascontiguousarray(ids, np.int32), cells, np.require(records, np.uint8, "CW"), links)
+        return cls(np.ascontiguousarray(ids, np.int32), cells, np.array(records, np.uint8, order="C"), links)
 
 
 def link_neighbours(listeners: Cells, senders: Cells, r_comm: float) -> Links:

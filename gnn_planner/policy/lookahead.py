@@ -27,10 +27,10 @@ _LONGEST_RETREAT = 24  # steps
 _MAX_ENTRIES = 500
 _WRAP = 64  # cells this far apart share a slot, so the search needs no array the size of the map
 
-# The least extra cost of each slot, the newest entry of each bucket, and the entries. Searches leave it clean.
+# The least extra cost of each slot, the newest entry of each bucket, and the entries. Left clean.
 Workspace: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
 
-# The move expanded last is followed first, so ties go vertically in the first row, horizontally in the second.
+# The move expanded last is followed first, so row 0 breaks ties vertically and row 1 horizontally.
 _EXPANSION_ORDER = np.array([(LEFT, RIGHT, UP, DOWN), (UP, DOWN, LEFT, RIGHT)])
 _OPPOSITE = np.array([WAIT, DOWN, LEFT, UP, RIGHT])
 _BOTH_ROUTES = 1 | 1 << 16

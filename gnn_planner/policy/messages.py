@@ -15,7 +15,7 @@ NOBODY = _OFFSET_SIDE**2  # the offset code of an empty slot
 def choose_senders(
     robots: np.ndarray, cells: Cells, speaking: np.ndarray, heard_cells: Cells, links: Links, slots: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The rows (-1 for none) and offset codes of each robot's nearest speaking neighbours, (robots, slots)."""
+    """The rows (-1 for none) and offset codes of the nearest speaking neighbours, (robots, slots)."""
     senders = np.full((len(robots), slots), -1, np.int32)
     offsets = np.full((len(robots), slots), NOBODY, np.int32)
     for index, robot in enumerate(robots):

@@ -15,6 +15,7 @@ from gnn_planner.policy.manifest import Manifest, digest_of
 from gnn_planner.resources import share_path
 
 GREEDY = "greedy"
+OUTPUTS, LAST_OUTPUTS = ["next_state", "message"], ["scores"]
 MAX_STAGE_BYTES = 2**28
 _CHUNK = 256  # rows a run, to stay in cache
 
@@ -24,7 +25,6 @@ class Model:
         self.manifest = manifest
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False  # it would plan anew for every batch size
         options.log_severity_level = 4
         self._sessions = [
             onnxruntime.InferenceSession(stage, options, providers=["CPUExecutionProvider"])
@@ -56,11 +56,12 @@ class Model:
         return self._run(hop + 1, {"state": state, "messages": messages, "offsets": offsets})
 
     def _run(self, stage: int, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
-        rows = len(next(iter(inputs.values())))
+        session, rows = self._sessions[stage], len(next(iter(inputs.values())))
+        names = LAST_OUTPUTS if stage == self.manifest.hops else OUTPUTS
         if rows <= _CHUNK:
-            return self._sessions[stage].run(None, inputs)
+            return session.run(names, inputs)
         chunks = [
-            self._sessions[stage].run(None, {name: x[first : first + _CHUNK] for name, x in inputs.items()})
+            session.run(names, {name: x[first : first + _CHUNK] for name, x in inputs.items()})
             for first in range(0, rows, _CHUNK)
         ]
         return [np.concatenate(parts) for parts in zip(*chunks, strict=True)]

@@ -42,13 +42,13 @@ class Observer:
 
     def listen(self, cells: Cells, inbox: Inbox) -> np.ndarray:
         """Take in the beacons, and return the robots that should run the network."""
-        heard = inbox.records.view(BEACON).ravel()
+        heard = np.frombuffer(inbox.records, BEACON)
         awake = _listen(self.beliefs.terrain, cells, self.beacons, heard, inbox.cells, inbox.links)
         return np.arange(len(cells)) if self.kind == "paper" else awake
 
     def observe(self, robots: np.ndarray, cells: Cells, scans: Scans, inbox: Inbox) -> NDArray[np.int8]:
         """One row for each of `robots`."""
-        beliefs, heard = self.beliefs, inbox.records.view(BEACON).ravel()
+        beliefs, heard = self.beliefs, np.frombuffer(inbox.records, BEACON)
         if self.kind == "paper":
             return observe_paper(cells[robots], beliefs.goals[robots], scans[robots])
         return observe_routes(

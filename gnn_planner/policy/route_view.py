@@ -1,4 +1,4 @@
-"""The `routes` observation: the field of view with cost-to-go and neighbours' routes, then facts on each move.
+"""The `routes` observation: the view with cost-to-go and neighbours' routes, then facts on each move.
 
 Values are int8 with 16 standing for about one.
 """

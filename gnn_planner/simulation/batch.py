@@ -8,7 +8,7 @@ import numpy as np
 
 from gnn_planner.decision.arbitration import arbitrate
 from gnn_planner.decision.escape_search import load_escape_kernels
-from gnn_planner.decision.planner import TUNE, Planner
+from gnn_planner.decision.planner import Planner
 from gnn_planner.decision.settings import Settings
 from gnn_planner.policy.inbox import Inbox
 from gnn_planner.policy.model import Model
@@ -39,7 +39,7 @@ def warm_up(model: Model, settings: Settings) -> None:
     cells = np.array([(0, 0), (0, 1)], np.int32)
     run_scenarios([Scenario("warm-up", np.zeros((2, 2), np.bool_), cells, cells[::-1])], model, settings, 2)
     if settings.escape:
-        load_escape_kernels(TUNE)
+        load_escape_kernels()
 
 
 def step_fleet(planner: Planner, stack: Stack, step: int, cells: Cells) -> np.ndarray:
@@ -74,7 +74,9 @@ def _run_stack(
             stack.keep(going)
             cells, running = cells[going], running[going]
         moves = step_fleet(planner, stack, step, cells)
-        escape_moves += np.bincount(stack.owners[planner.escaping & (moves > 0)], minlength=len(scenarios))
+        escape_moves += np.bincount(
+            stack.owners[(planner.planned >= 0) & (moves > 0)], minlength=len(scenarios)
+        )
         cells = cells + MOVES[moves]
         frames.append(frames[-1].copy())
         frames[-1][running] = cells
