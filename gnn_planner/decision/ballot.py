@@ -69,7 +69,7 @@ def _rank(utility: np.ndarray, is_open: np.ndarray) -> tuple[int, float]:
     """The packed ranking, and the first choice's lead over the second. It uses up `utility`."""
     ranking, margin = 0, 0.0
     for place in range(5):
-        move = utility.argmax()
+        move = int(utility.argmax())
         best, utility[move] = utility[move], -np.inf
         if best == -np.inf:
             break
@@ -82,6 +82,6 @@ def _rank(utility: np.ndarray, is_open: np.ndarray) -> tuple[int, float]:
 
 @njit(cache=True)
 def _priority(away_for: int, margin: float, tie: float) -> int:
-    """Travellers before parked robots, then whoever is surest of its move. In time, waiting outweighs that."""
+    """Travellers before parked robots, then whoever is surest of its move. Long waits outweigh that."""
     urgency = 10 * (away_for > 0) + 3 * min(margin, 8.0) + 0.1 * away_for + tie
     return min(int(1024 * urgency), _ESCAPING - 1)

@@ -29,10 +29,14 @@ def plan_escape(
     terrain: np.ndarray, cells: Cells, beacons: np.ndarray, seed: int
 ) -> tuple[np.ndarray, Paths] | None:
     """The members (rows of `cells`) and their paths in the window. Row 0 is the leader, whose map this is."""
+    if terrain[tuple(cells[0])] >= SENSED_WALL:
+        return None
     for reach in _WINDOW_REACHES:
         top, left = corner = np.maximum(cells[0] - reach, 0)
         blocked = terrain[top : cells[0, 0] + reach + 1, left : cells[0, 1] + reach + 1] >= SENSED_WALL
-        starts = cells - corner
+        # Walls beyond the map's edge, which the evaluator pads with, must not change the search.
+        height, width = np.argwhere(~blocked).max(axis=0) + 1
+        blocked, starts = np.ascontiguousarray(blocked[:height, :width]), cells - corner
         members = _choose_members(blocked, starts)
         goals, routes = beacons["goal"][members].astype(np.int32) - corner, beacons["routes"][members, 0]
         paths = plan_paths(
@@ -80,7 +84,7 @@ def _choose_targets(blocked: np.ndarray, starts: Cells, goals: Cells, routes: np
             lengths[member] = -1  # a true goal is handed out first
     taken, distances = np.zeros(blocked.shape, np.bool_), np.empty(blocked.shape, np.uint16)
     for _ in range(len(starts)):
-        member = lengths.argmin()
+        member = int(lengths.argmin())
         lengths[member] = UNREACHABLE
         if taken[ends[member, 0], ends[member, 1]]:
             fill_distances(blocked, np.int64(ends[member, 0]), np.int64(ends[member, 1]), distances)

@@ -30,7 +30,9 @@ class _PlainLoader(yaml.SafeLoader):
 
 
 # libMultiRobotPlanning's converter writes cells with this tag.
-_PlainLoader.add_constructor("tag:yaml.org,2002:python/tuple", _PlainLoader.construct_yaml_seq)
+_PlainLoader.add_constructor(
+    "tag:yaml.org,2002:python/tuple", lambda loader, node: loader.construct_yaml_seq(node)
+)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

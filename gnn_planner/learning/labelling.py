@@ -44,7 +44,9 @@ def write_shard(recipe: Recipe, recipe_folder: Path, shard: Shard) -> None:
     if shard.model is None:
         solved = [_continue(recipe.expert, scenario, scenario.starts[None], rng) for scenario in scenarios]
     else:
-        solved = [episode for run in roll_out(shard.model, scenarios) for episode in _relabel(recipe, run, rng)]
+        solved = [
+            episode for run in roll_out(shard.model, scenarios) for episode in _relabel(recipe, run, rng)
+        ]
     save_episodes(shard.path, [episode for episode in solved if episode is not None])
 
 
@@ -54,6 +56,8 @@ def draw_case(recipe: Recipe, recipe_folder: Path, rng: np.random.Generator) -> 
     if part.maps in MAP_GENERATORS:
         height, width = rng.integers(*part.side, size=2, endpoint=True).tolist()
         blocked = MAP_GENERATORS[part.maps](height, width, rng.uniform(*part.obstacles), rng)
+        if blocked.all():
+            return draw_case(recipe, recipe_folder, rng)
     else:
         blocked = _read_map_once(recipe_folder / part.maps)
     most = max(1, int(MAX_CROWD * len(largest_region(blocked))))
@@ -81,12 +85,15 @@ def _pick_losses(run: Run, rng: np.random.Generator) -> list[int]:
     """Steps drawn by how far the fleet's bound on its flowtime grows just after them."""
     scenario, paths = run.scenario, run.paths
     to_go = np.stack(
-        [distances_to(scenario.blocked, goal)[tuple(paths[:, robot].T)] for robot, goal in enumerate(scenario.goals)]
+        [
+            distances_to(scenario.blocked, goal)[tuple(paths[:, robot].T)]
+            for robot, goal in enumerate(scenario.goals)
+        ]
     )
     steps = np.arange(len(paths))
     bounds = np.maximum.accumulate(np.where(to_go > 0, steps + to_go, 0), axis=1).sum(axis=0)
     losses = (bounds[_LOSS_STEPS:] - bounds[:-_LOSS_STEPS]).astype(float)
-    picked = []
+    picked: list[int] = []
     while len(picked) < _PICKS and losses.any():
         picked.append(step := int(rng.choice(len(losses), p=losses / losses.sum())))
         losses[max(step - _LOSS_STEPS, 0) : step + _LOSS_STEPS] = 0
@@ -94,7 +101,11 @@ def _pick_losses(run: Run, rng: np.random.Generator) -> list[int]:
 
 
 def _continue(
-    expert: ExpertRecipe, scenario: Scenario, so_far: Paths, rng: np.random.Generator, steps: int | None = None
+    expert: ExpertRecipe,
+    scenario: Scenario,
+    so_far: Paths,
+    rng: np.random.Generator,
+    steps: int | None = None,
 ) -> Episode | None:
     """`so_far`, then up to `steps` of the expert's plan from its last frame. None if the expert gives up."""
     now, seed = len(so_far) - 1, int(rng.integers(2**31))

@@ -110,7 +110,7 @@ def cheapest_way(
     lose sight of it and turn back.
     """
     least, newest, entries = workspace
-    enough = max(max(nearest, np.int64(cost_to_go[row, col]) - _LONGEST_RETREAT) - _PROGRESS, 0)
+    enough = max(max(nearest, int(np.int64(cost_to_go[row, col]) - _LONGEST_RETREAT)) - _PROGRESS, 0)
     entries[0, _ROW], entries[0, _COL], entries[0, _STEPS], entries[0, _ROUTE] = row, col, 0, 0
     entries[0, _NEXT], entries[0, _EXTRA] = -1, 0
     newest[0], used, extra, found = 0, 1, 0, (limit, 0)

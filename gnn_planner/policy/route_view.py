@@ -106,7 +106,7 @@ def _draw_view(
                 view[pixel + _WALL] = ONE
                 continue
             view[pixel + _ROBOT] = ONE * (scan[d_row + reach, d_col + reach] == ROBOT)
-            view[pixel + _COST_TO_GO] = 4 * max(-10, min(10, np.int64(cost_to_go[r, c]) - here))
+            view[pixel + _COST_TO_GO] = 4 * max(-10, min(10, int(np.int64(cost_to_go[r, c]) - here)))
             view[pixel + _TOLL] = _LOG[terrain[r, c]]
             times = traffic[cell, WAIT]
             if times:

@@ -30,7 +30,7 @@ def run_scenarios(
     scenarios: Sequence[Scenario], model: Model, settings: Settings, max_steps: int | None = None
 ) -> list[Run]:
     """Each run ends when all its robots are home at once, or after `max_steps`."""
-    stacks = split_into_stacks(scenarios)
+    stacks = split_into_stacks(scenarios, prior_map=settings.prior_map)
     return [run for part in stacks for run in _run_stack(scenarios[part], model, settings, max_steps)]
 
 

@@ -51,13 +51,18 @@ class Stack:
         self.goals, self._shifts = self.goals[robots], self._shifts[robots]
 
 
-def split_into_stacks(scenarios: Sequence[Scenario]) -> Iterator[slice]:
-    """Runs of consecutive scenarios that are worth stacking."""
+def split_into_stacks(scenarios: Sequence[Scenario], *, prior_map: bool = True) -> Iterator[slice]:
+    """Runs of consecutive scenarios that are worth stacking.
+
+    Smaller maps are padded with walls. Robots without a prior map would take those for unseen floor.
+    """
     first = robots = height = width = 0
     for index, scenario in enumerate(scenarios):
         robots += scenario.robots
         height, width = max(height, scenario.blocked.shape[0]), max(width, scenario.blocked.shape[1])
-        if index > first and (robots > _FULL_ROBOTS or robots * height * width > _FULL_ROBOT_CELLS):
+        full = robots > _FULL_ROBOTS or robots * height * width > _FULL_ROBOT_CELLS
+        fits = prior_map or scenario.blocked.shape == scenarios[first].blocked.shape
+        if index > first and (full or not fits):
             yield slice(first, index)
             first, robots, (height, width) = index, scenario.robots, scenario.blocked.shape
     if scenarios:
