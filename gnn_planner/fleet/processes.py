@@ -78,7 +78,7 @@ def prepare_swarm(
         given = {name: value for name, value in parameters.items() if value is not None}
         return Process(
             label=label,
-            program=[sys.executable, "-m", "gnn_planner.nodes", node, "--batch", *_NO_LOG_FILES],
+            program=[sys.executable, "-m", "gnn_planner.nodes", node, *_NO_LOG_FILES],
             namespace=namespace,
             parameters={"supervisor": supervisor, "parameter_services": small, **given},
             environment=simulation_environment(),
