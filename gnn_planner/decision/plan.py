@@ -28,7 +28,7 @@ PLAN_BYTES = PLAN.itemsize
 def pack_plan(step: int, frustration: int, ids: np.ndarray, paths: Paths) -> np.ndarray:
     """PLAN_BYTES of uint8. Members are released early, since the network handles open running better."""
     distances = abs(paths - paths[-1]).sum(axis=-1)
-    giving_way = np.max((np.diff(distances, axis=0) >= 0) & (distances[1:] > 0), axis=1)
+    giving_way = ((np.diff(distances, axis=0) >= 0) & (distances[1:] > 0)).sum(axis=1) > 0
     steps = min(int(_last_step(giving_way)) + _RUN_OUT, len(paths) - 1, MAX_PLAN_STEPS)
     moves = np.zeros((len(ids), MAX_PLAN_STEPS), np.int64)
     moves[:, :steps] = moves_along(paths[: steps + 1]).T
@@ -38,7 +38,7 @@ def pack_plan(step: int, frustration: int, ids: np.ndarray, paths: Paths) -> np.
     plan["tag"] = 1 + (step + 31 * int(ids[0])) % 255
     plan["frustration"], plan["step"], plan["members"] = frustration, step, len(ids)
     plan["ids"][0, : len(ids)], plan["moves"][0, : len(packed)] = ids, packed
-    plan["lengths"][0, : len(ids)] = np.minimum(_last_step(np.diff(paths, axis=0).any(axis=-1).T), steps)
+    plan["lengths"][0, : len(ids)] = np.minimum(_last_step(abs(np.diff(paths, axis=0)).sum(axis=-1).T), steps)
     return plan.view(np.uint8)
 
 

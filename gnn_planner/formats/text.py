@@ -31,7 +31,7 @@ class _PlainLoader(yaml.SafeLoader):
 
 # libMultiRobotPlanning's converter writes cells with this tag.
 _PlainLoader.add_constructor(
-    "tag:yaml.org,2002:python/tuple", lambda loader, node: loader.construct_yaml_seq(node)
+    "tag:yaml.org,2002:python/tuple", yaml.SafeLoader.yaml_constructors["tag:yaml.org,2002:seq"]
 )
 
 
