@@ -22,7 +22,6 @@ from gnn_planner.fleet.supervisor import run_processes
 @click.option("--backend", default="grid", metavar="|".join(BACKENDS), help="What plays physics and sensors.")
 @click.option(
     "--step-time",
-    type=click.FloatRange(0, 60),
     default=0.0,
     metavar="SECONDS",
     help="Make each step last at least this long, to watch the topics.",

@@ -21,6 +21,7 @@ BACKENDS = ("grid",)
 MAX_SWARM_ROBOTS = 100  # a DDS domain has ports for 120 processes on one host
 # Parameter services are most of a node's DDS endpoints, and every process must discover every endpoint.
 _MAX_SERVED_ROBOTS = 16
+_MAX_STEP_TIME = 60
 _NO_LOG_FILES = ("--ros-args", "--disable-external-lib-logs", "--disable-rosout-logs")  # they would be empty
 DEMO = share_path("config", "demo", "demo.scen")
 
@@ -61,6 +62,8 @@ def prepare_swarm(
     """
     if backend not in BACKENDS:
         raise InputError("backend", f"{backend!r} is not available; the backends are: {', '.join(BACKENDS)}")
+    if not 0 <= step_time <= _MAX_STEP_TIME:
+        raise InputError("step time", f"{step_time} is outside 0 to {_MAX_STEP_TIME} seconds")
     scenario = load_scenario(scenario_file, robots, settings.seed)
     if scenario.robots > MAX_SWARM_ROBOTS:
         cause = (

@@ -95,11 +95,12 @@ def test_bad_input_gives_one_line_and_status_2_and_keeps_the_paths_file(bad_inpu
     assert (tmp_path / "paths").read_text() == "kept"
 
 
-def test_an_unknown_backend_and_too_many_processes_are_refused(tmp_path):
+def test_an_unknown_backend_a_bad_pace_and_too_many_processes_are_refused(tmp_path):
     big = tmp_path / "big.map"
     big.write_text("type octile\nheight 1\nwidth 200\nmap\n" + "." * 200)
     for arguments, cause in (
         (["--backend", "gazebo"], "grid"),
+        (["--step-time", "nan"], "outside"),
         ([str(big), "--robots", "101"], "at most 100"),
     ):
         result = CliRunner().invoke(main, ["swarm", *arguments])
