@@ -27,8 +27,8 @@ CASES = {
     "3-sides-faults": Case(((N, C), (S, C), (W, C)), 1, 1, 1),
     "3-replaced": Case(((E, C), (N, (-1, 1)), (NW, N, C)), 1, 0, 0),
     "4-ring": Case(((NW, N), (N, C), (C, W), (W, NW)), 1, 1, 1),
-    "4-ring-opens": Case(((NW, N), (N, C), (C, E), (W, NW)), 2, 0, 0),
-    "4-sides": Case(((N, C), (E, C), (S, C), (W, C)), 2, 0, 0),
+    "4-ring-opens": Case(((NW, N), (N, C), (C, E), (W, NW)), 1, 0, 0),
+    "4-sides": Case(((N, C), (E, C), (S, C), (W, C)), 1, 0, 0),
 }
 
 # Text in claims.py, what replaces it, and a case that shows the need for it.

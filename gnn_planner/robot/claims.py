@@ -66,9 +66,9 @@ class Claims:
 
     def observe(self, seen: Observation) -> None:
         # A command from before a restart may not show in the earliest observations.
-        if seen.time >= (self.seen.time if self.seen else self._booted_at + self._timing.show_time):
+        if seen.time >= (self.seen.time if self.seen else self._booted_at + self._timing.show_wait):
             self.seen = seen
-            if seen.time > self.started_at + self._timing.show_time:
+            if seen.time > self.started_at + self._timing.show_wait:
                 self._commanded = None
 
     def fresh(self, now: float) -> Observation | None:

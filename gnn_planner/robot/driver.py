@@ -7,7 +7,7 @@ from gnn_planner.robot.claims import Claims, Grant, Request, beside, move_betwee
 from gnn_planner.robot.frames import MAX_GRANTS, STAYING
 from gnn_planner.robot.peers import Peer
 from gnn_planner.robot.signals import Move, Observation
-from gnn_planner.robot.timing import LOCKSTEP, Alarm, Timing
+from gnn_planner.robot.timing import CLOCK_MARGIN, LOCKSTEP, Alarm, Timing
 from gnn_planner.world.grid import WAIT, Cell, format_cell
 from gnn_planner.world.sensing import FREE, WALL
 
@@ -47,7 +47,10 @@ class Driver:
             target = seen.entering
         elif target and not claims.start(self._clock):
             target = None
-        return Move(self._step, move_between(seen.cell, target) or WAIT, target) if target else None
+        if target is None:
+            return None
+        expires = math.inf if self.opening else self._alarm.now + CLOCK_MARGIN * self._timing.show_time
+        return Move(self._step, move_between(seen.cell, target) or WAIT, target, expires)
 
     def lasting_obstacle(self, peers: Iterable[Peer], silent: set[Cell]) -> tuple[str, bool]:
         """Why a claim that cannot start should be given up, if it should, and whether a wait timed out."""

@@ -45,7 +45,7 @@ class Link:
         self.counters = counters
         self.unsent = 0  # records
         self._tile_size, self._timing = network.tile, timing
-        self._reach = int(planner.r_comm) + _MARGIN
+        self._r_comm, self._reach = planner.r_comm, int(planner.r_comm) + _MARGIN
         self._cell: Cell | None = None
         self._rounds = len(sizes)
         self._records: deque[bytes] = deque(maxlen=len(sizes))
@@ -107,6 +107,19 @@ class Link:
         oldest = now - self._timing.silence
         for sender in [sender for sender, peer in self.peers.items() if peer.heard_at < oldest]:
             del self.peers[sender]
+
+    def in_range(self, step: int, cell: Cell) -> dict[Cell, Peer]:
+        """The peers that begin a step within r_comm of `cell`, by where. No others bear on a decision."""
+        (row, col), limit = cell, self._r_comm**2
+        neighbours: dict[Cell, Peer] = {}
+        for peer in self.peers.values():
+            frame = peer.frame
+            r, c = there = frame.cell if frame.step == step else peer.cell_at(step)
+            if 0 < (r - row) * (r - row) + (c - col) * (c - col) <= limit and (
+                there not in neighbours or neighbours[there].frame.step < frame.step
+            ):
+                neighbours[there] = peer
+        return neighbours
 
     def peers_within(self, cell: Cell, moves: int) -> list[int]:
         return [

@@ -62,8 +62,9 @@ class Robot:
         self._driver = Driver(robot_id, self.boot, timing, self._alarm)
         self._turn: Turn | None = None
         self._announced = (DECIDING, 1)  # the phase and links in the last frame
+        self._asked: tuple[int, ...] = ()  # and the sides whose grants it requested
         self._commanded_step = -1  # in lockstep
-        self._idle_steps, self._obstacle = 0, ""
+        self._idle_cell, self._idle_steps, self._obstacle = self.goal, 0, ""
         self._rest_until = self._twin_until = self._surveyed_at = -math.inf
 
     @property
@@ -184,6 +185,7 @@ class Robot:
             turn is None or (claims.entering or seen.cell) != (claims.origin or turn.next_cell)
         ):
             claims.withdraw()
+            self._obstacle = "the base is not carrying out its moves" if turn else ""
             self._begin(turn.step + 1 if turn else 0, claims.entering or seen.cell, seen)
         elif self._alarm.now - self._surveyed_at >= self._timing.silence / 2:
             self._survey(seen)
@@ -195,7 +197,8 @@ class Robot:
             return turn
         lead = 0
         if link.latest_step > turn.step + (turn.phase <= CONTESTING):
-            lead = max((peer.frame.step for peer in turn.in_range(link.peers.values()).values()), default=0)
+            steps = (peer.frame.step for peer in link.in_range(turn.step, turn.cell).values())
+            lead = max((step for step in steps if step < MAX_STEP // 2), default=0)  # leave room to count on
         # A wait lasts as long as a move, unless a neighbour is ready sooner.
         waited = turn.phase == STAYING and (
             lead > turn.step or self._alarm.past(turn.began_at + self._timing.fastest_move)
@@ -206,19 +209,21 @@ class Robot:
 
     def _begin(self, step: int, cell: Cell, seen: Observation) -> Turn:
         link, last, lockstep = self.link, self._turn, self._driver.opening is not None
-        step = min(step, MAX_STEP)
         if last and (last.phase == DECIDING or step != last.step + 1):
             link.drop_records()
         link.move_to(cell, self._shape)
-        sensed, heard = self._survey(seen)
+        sensed = self._survey(seen)
         waypoint, closed = self._detour.steer(cell, self.goal)
         if waypoint != self._waypoint:
             self._planner.set_goal(0, waypoint)
             self._waypoint = waypoint
         view = View(seen, cell, self._planner.fov)
-        others = (sensed if lockstep else {peer.cell_at(step) for peer in link.peers.values()}) - {cell}
-        if not lockstep:
-            view.paint(heard - others, FREE, over=ROBOT)
+        others = sensed - {cell}
+        if not lockstep:  # move this robot and its neighbours to where they will be
+            neighbours = link.in_range(step, cell)
+            others = set(neighbours)
+            bodies = {seen.cell, *(held for peer in neighbours.values() for held in peer.body())}
+            view.paint(bodies - others, FREE, over=ROBOT)
             view.paint(others, ROBOT)
         if closed:
             view.paint(closed, WALL, over=FREE)
@@ -227,12 +232,14 @@ class Robot:
         self._turn = turn = Turn(
             self._planner, link, step, cell, view, others, self._alarm.now, lockstep=lockstep
         )
-        self._idle_steps = 0 if cell == self.goal else self._idle_steps + 1
+        self._idle_steps += 1
+        if seen.cell != self._idle_cell or seen.cell == self.goal:
+            self._idle_cell, self._idle_steps, self._obstacle = seen.cell, 0, ""
         self.counters["steps"] += 1
         return turn
 
-    def _survey(self, seen: Observation) -> tuple[set[Cell], set[Cell]]:
-        """Notice who has fallen silent. Returns the cells that show robots, and those that are spoken for."""
+    def _survey(self, seen: Observation) -> set[Cell]:
+        """Notice who has fallen silent. Returns the cells that show robots."""
         now = self._surveyed_at = self._alarm.now
         self.link.forget_silent(now)
         heard = {seen.cell, self._driver.claims.entering or seen.cell}
@@ -240,7 +247,7 @@ class Robot:
             heard.update(peer.body())
         sensed = sensed_robots(seen, self._planner.r_comm)
         self._detour.survey(seen, sensed - heard, heard, now)
-        return sensed, heard
+        return sensed
 
     def _contest(self, turn: Turn) -> bool:
         """Returns whether the turn was settled."""
@@ -264,7 +271,6 @@ class Robot:
         if claims.target is None and not seen.halted:
             return None
         if not self._stopped and (move := driver.command(seen)):
-            self._idle_steps, self._obstacle = 0, ""
             self.counters["moves"] += not seen.halted
             return move
         if claims.target is None or claims.entering:
@@ -290,10 +296,11 @@ class Robot:
         # Only a robot within two moves can be affected by this one's verdict.
         verdict = (turn.phase, turn.links)
         news = bool(link.unsent or (verdict != self._announced and link.peers_within(turn.cell, 2)))
-        ask = sides and (link.sent_at < driver.claimed_at or alarm.past(link.sent_at + self._timing.repeat))
+        unasked = link.sent_at < driver.claimed_at or not set(sides) <= set(self._asked)
+        ask = sides and (unasked or alarm.past(link.sent_at + self._timing.repeat))
         if not (news or grants or ask or now >= link.due_at):
             return None
-        self._announced = verdict
+        self._announced, self._asked = verdict, sides
         if sides:
             alarm.past(now + self._timing.repeat)
         frame = Frame(

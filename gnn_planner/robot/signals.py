@@ -1,5 +1,6 @@
 """What passes between a robot and its host, apart from frames."""
 
+import math
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,7 +21,7 @@ class Observation(NamedTuple):
 
 
 class Move(NamedTuple):
-    """A command. The robot must show in `target` within `Timing.show_time`, or not be driven at all.
+    """A command. The robot must show in `target` by `expires`, or not be driven at all.
 
     The command that resumes a halted move may come more than once, so a follower drives to `target`.
     """
@@ -28,6 +29,7 @@ class Move(NamedTuple):
     step: int
     move: int
     target: Cell
+    expires: float = math.inf  # on the robot's own clock; in lockstep a move expires with its step instead
 
 
 class Output(NamedTuple):

@@ -35,6 +35,11 @@ class Timing:
             )
 
     @property
+    def show_wait(self) -> float:
+        """After which a command has shown or is void, even by a fast clock."""
+        return self.show_time / CLOCK_MARGIN
+
+    @property
     def grant_life(self) -> float:
         """From a request until its grants lapse: too short for another robot to take the granter's place."""
         return CLOCK_MARGIN * self.fastest_move - 2 * self.scan_age - self.show_time

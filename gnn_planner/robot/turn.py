@@ -4,8 +4,6 @@ With every frame delivered, in any order, the verdicts are those of `decision.ar
 neighbour's last features stand in, as in time-delayed aggregation (Tolstaya et al., CoRL 2019).
 """
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from gnn_planner.decision.arbitration import MAX_CHAIN
@@ -51,19 +49,6 @@ class Turn:
     def next_cell(self) -> Cell:
         return self.target if self.phase == GOING else self.cell
 
-    def in_range(self, peers: Iterable[Peer]) -> dict[Cell, Peer]:
-        """By the cell in which each begins this step."""
-        (row, col), limit, step = self.cell, self._r_comm**2, self.step
-        neighbours: dict[Cell, Peer] = {}
-        for peer in peers:
-            frame = peer.frame
-            r, c = cell = frame.cell if frame.step == step else peer.cell_at(step)
-            if 0 < (r - row) * (r - row) + (c - col) * (c - col) <= limit and (
-                cell not in neighbours or neighbours[cell].frame.step < frame.step
-            ):
-                neighbours[cell] = peer
-        return neighbours
-
     def concerns(self, frame: Frame) -> bool:
         """Whether a frame that the link has just taken in may move this turn, or the next, along."""
         if self.phase == DECIDING:
@@ -78,17 +63,15 @@ class Turn:
 
     def decide(self, silent: set[Cell], timing: Timing, alarm: Alarm) -> None:
         """Run every round that has all its records, or has waited long enough."""
-        peers = self._link.peers.values()
-        neighbours = self.in_range(peers)
+        neighbours = self._link.in_range(self.step, self.cell)
         unknown = set()
         if self._lockstep:
             neighbours = {cell: peer for cell, peer in neighbours.items() if cell in self._others}
             unknown = self._others - neighbours.keys()
         while self.phase == DECIDING and self._round_is_over(neighbours, unknown, silent, timing, alarm):
             if self.round == 0 and not self._lockstep:  # the beacons have told where everybody will be
-                cells = {peer.cell_at(self.step) for peer in peers}
-                self._view.paint(self._others - cells, FREE, over=ROBOT)
-                self._view.paint(cells - self._others, ROBOT)
+                self._view.paint(self._others - neighbours.keys(), FREE, over=ROBOT)
+                self._view.paint(neighbours.keys() - self._others, ROBOT)
             self.round_began_at = alarm.now
             self._close_round(neighbours)
 

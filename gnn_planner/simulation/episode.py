@@ -86,7 +86,7 @@ class _Episode:
         robots = range(scenario.robots)
         # Half the robots are as fast as the limits allow, and half as slow to show, where safety is tightest.
         move_times = [max(1.0, rng.uniform(2 - faults.slowest_move, faults.slowest_move)) for _ in robots]
-        show_times = [timing.show_time * min(rng.uniform(0, 2), 0.95) for _ in robots]
+        show_times = [timing.show_time * min(rng.uniform(0, 2), 1) for _ in robots]
         self._floor = Floor(scenario.blocked, scenario.starts, move_times, show_times)
         self._radio = Radio(scenario.robots, faults, rng)
         self._goals = [(row, col) for row, col in scenario.goals.tolist()]

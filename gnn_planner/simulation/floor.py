@@ -57,7 +57,9 @@ class Floor:
                 return
             self._occupy(target, now + body.show_time)
             body.entering, body.remaining = target, body.move_time
-        if body.entering == target and body.arrives_at == math.inf:
+            body.arrives_at = now + body.move_time
+            body.note_pose(now + body.show_time)  # the pose, too, reports the move as late as it may
+        elif body.entering == target and body.arrives_at == math.inf:
             body.arrives_at = now + body.remaining
             body.note_pose(now)
 
@@ -78,6 +80,7 @@ class Floor:
         if now < self._shown[body.entering][_FROM]:
             self._vacate(body.entering, self._shown[body.entering][_EARLIER_UNTIL])
             body.entering = None
+            body.poses.pop()
         body.note_pose(now)
 
     def lift(self, robot: int, now: float) -> None:

@@ -43,6 +43,14 @@ def test_a_move_needs_a_fresh_scan():
     assert not claimant(UP, {}).start(10.2)
 
 
+def test_a_fast_clock_does_not_make_a_robot_grant_the_cell_it_is_entering():
+    asker, mover = claimant(RIGHT, {beside(CENTRE, UP): ROBOT}), claimant(UP, {})
+    assert mover.start(10.0)
+    now = 10.0 + 1.05 * 0.097  # the pose need not report the move yet
+    mover.observe(mover.seen._replace(time=now))
+    assert mover.answer(asker.request(0, (UP,), now), now) is None
+
+
 def test_a_grant_serves_one_claim_only():
     asker, granter = claimant(RIGHT, {beside(CENTRE, UP): ROBOT}), claimant(UP, {})
     request = asker.request(0, asker.ungranted(10.0), 10.0)

@@ -41,6 +41,7 @@ class Fleet:
                     robot.observe(self.floor.observe(index, self.now, robot.scan_reach), self.now)
                 data, _, move = robot.poll(self.now)
                 if move:
+                    assert self.now < move.expires <= self.now + 0.1
                     self.floor.command(index, move.target, self.now)
                 for listener in self.robots if data else ():
                     listener.receive(data, self.now)
@@ -114,6 +115,22 @@ def test_no_move_starts_without_scans():
     fleet.blind = True
     assert fleet.run(10) == ["blocked"]
     assert fleet.robots[0].counters["moves"] == 1
+
+
+def test_a_base_that_ignores_commands_is_reported():
+    fleet = Fleet(OPEN, [(2, 0)], [(2, 6)])
+    fleet.floor.command = lambda robot, target, now: None
+    assert fleet.run(5) == ["blocked"]
+    assert "base" in fleet.robots[0].status.reason
+
+
+def test_the_last_step_number_is_not_jumped_to():
+    fleet = Fleet(OPEN, [(2, 0)], [(2, 6)])
+    (robot,) = fleet.robots
+    fleet.run(0.5)
+    robot.receive(robot.link.codec.encode(Frame(9, 0, 0, MAX_STEP, (4, 0))), fleet.now)
+    assert fleet.run(10) == ["arrived"]
+    assert robot.step < 20
 
 
 def test_a_robot_that_is_moved_by_hand_rejoins():
