@@ -24,7 +24,7 @@ RADIO = QoSProfile(depth=256, reliability=ReliabilityPolicy.BEST_EFFORT)  # robo
 
 _OCCUPANCY = {FREE: 0, WALL: 100, ROBOT: 50, UNSEEN: -1}
 _TO_OCCUPANCY = np.array([_OCCUPANCY[kind] for kind in sorted(_OCCUPANCY)], np.int8)
-_FROM_OCCUPANCY = np.full(256, WALL, np.uint8)  # by the value's byte
+_FROM_OCCUPANCY = np.full(256, UNSEEN, np.uint8)  # by the value's byte. Any other value might hide a robot
 _FROM_OCCUPANCY[_TO_OCCUPANCY.view(np.uint8)] = sorted(_OCCUPANCY)
 
 _VECTORS = [(float(d_col), float(-d_row)) for d_row, d_col in MOVES.tolist()]

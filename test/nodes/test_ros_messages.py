@@ -8,6 +8,7 @@ from std_msgs.msg import MultiArrayDimension, UInt8MultiArray
 from gnn_planner.nodes import messages
 from gnn_planner.robot.signals import Move, Observation, Status
 from gnn_planner.world.grid import UP
+from gnn_planner.world.sensing import UNSEEN
 
 quick = settings(max_examples=40, deadline=None, derandomize=True)
 
@@ -36,6 +37,14 @@ def test_a_scan_keeps_its_cells_pose_and_step(scan, row, col):
     seen = messages.read_scan(over_the_wire(message), map_height=30, now=1.5)
     assert (seen.time, seen.cell, seen.step) == (1.5, (row, col), 7)
     assert np.array_equal(seen.scan, scan)
+
+
+def test_an_uncertain_value_is_unseen_in_a_scan_and_blocked_in_a_map():
+    message = messages.map_message(np.zeros((1, 1), bool), known=True)
+    for value in (1, 51, 99, -2):
+        message.data[0] = value
+        assert messages.read_scan(message, map_height=1, now=0.0).scan.item() == UNSEEN
+        assert messages.read_map(message).all()
 
 
 def test_a_map_starts_at_its_lower_left_corner_and_an_unknown_one_tells_only_its_size():
