@@ -50,6 +50,8 @@ def load_episodes(path: Path) -> list[Episode]:
     goals = np.split(arrays["goals"].reshape(-1, 2), np.cumsum(robots))
     paths = np.split(arrays["paths"].reshape(-1, 2), np.cumsum(frames * robots))
     return [
-        Episode(maps[i].reshape(heights[i], -1), goals[i], paths[i].reshape(frames[i], -1, 2), int(expert_from[i]))
+        Episode(
+            maps[i].reshape(heights[i], -1), goals[i], paths[i].reshape(frames[i], -1, 2), int(expert_from[i])
+        )
         for i in range(len(frames))
     ]

@@ -9,7 +9,7 @@ MESSAGE_SCALE = 16.0  # int8 units in one unit of a feature
 
 
 class StagedNetwork(nn.Module):
-    """`encode` and each `hop` give a robot's state and its outgoing features; `act` turns the last into scores."""
+    """`encode` and each `hop` give a state; `speak` gives its outgoing features, and `act` its scores."""
 
     observation: str
     message_bytes: int

@@ -27,7 +27,9 @@ class _Muon(torch.optim.Optimizer):
             update = _orthogonalise(weights.grad.lerp(momentum, _MOMENTUM).flatten(1))
             weights.mul_(1 - group["lr"] * group["weight_decay"])
             # Scaled to the size of an Adam update, so that one learning rate serves both.
-            weights.sub_(update.reshape(weights.shape), alpha=group["lr"] * 0.2 * math.sqrt(max(update.shape)))
+            weights.sub_(
+                update.reshape(weights.shape), alpha=group["lr"] * 0.2 * math.sqrt(max(update.shape))
+            )
 
 
 def _orthogonalise(matrix: Tensor) -> Tensor:
@@ -37,7 +39,9 @@ def _orthogonalise(matrix: Tensor) -> Tensor:
     matrix = matrix / (matrix.norm() + 1e-12)
     for _ in range(5):
         gram = matrix @ matrix.T
-        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
+        matrix = torch.addmm(
+            matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445
+        )
     return matrix
 
 

@@ -49,7 +49,9 @@ def make_batches(
     for first, chosen in zip(cuts, np.split(order, cuts[1:]), strict=True):
         senders = whole.senders[chosen]
         senders = np.where(senders < 0, -1, position[senders] - first)
-        yield Batch(whole.observations[chosen], senders, whole.offsets[chosen].astype(np.int64), whole.moves[chosen])
+        yield Batch(
+            whole.observations[chosen], senders, whole.offsets[chosen].astype(np.int64), whole.moves[chosen]
+        )
 
 
 def _replay(
@@ -66,7 +68,10 @@ def _replay(
     """
     lengths = np.array([len(episode.paths) - 1 for episode in episodes])
     expert_from = np.array([episode.expert_from for episode in episodes])
-    padded = [episode.paths[np.minimum(np.arange(lengths.max() + 1), len(episode.paths) - 1)] for episode in episodes]
+    padded = [
+        episode.paths[np.minimum(np.arange(lengths.max() + 1), len(episode.paths) - 1)]
+        for episode in episodes
+    ]
     paths = np.ascontiguousarray(np.concatenate(padded, axis=1), np.int32)
     bad = rng.random(len(episodes)) < bad_radio
     stale, missing = bad * rng.random((2, len(episodes))) * [[_MOST_STALE], [_MOST_MISSING]]
