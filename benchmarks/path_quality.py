@@ -14,7 +14,7 @@ from pathlib import Path
 
 import click
 
-from gnn_planner.cli.options import record_runs
+from gnn_planner.cli.outputs import record_runs
 from gnn_planner.decision.settings import Settings
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.simulation.evaluation import Outcome, Trial, evaluate

@@ -5,29 +5,23 @@ from pathlib import Path
 from statistics import mean
 
 import click
-from rich import box
-from rich.console import Console
-from rich.progress import track
-from rich.table import Table
 
-from gnn_planner.cli.options import record_runs, run_options
+from gnn_planner.cli.options import jobs_option, run_options, scenarios_argument, time_limit_option
+from gnn_planner.cli.outputs import check_outputs, print_table, record_runs, show_progress
 from gnn_planner.decision.settings import Settings
 from gnn_planner.formats.scenarios import load_scenario
+from gnn_planner.search.experts import SOLVERS
 from gnn_planner.simulation.evaluation import Outcome, Trial, evaluate
 from gnn_planner.simulation.faults import Faults
 
-_LISTED = 10  # unsolved cases, and complaints of each
+_LISTED = 10  # cases in trouble, and complaints of each
 
 
 @click.command("eval")
-@click.argument("files", metavar="SCEN...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--jobs", type=click.IntRange(1, 1024), default=1, help="Processes to spread the cases over.")
-@click.option(
-    "--expert", type=click.Choice(["cbs", "ecbs", "lacam"]), help="Compare flowtime with this expert."
-)
-@click.option(
-    "--time-limit", type=click.FloatRange(0.001, 86_400), help="The expert's seconds a case, as in `solve`."
-)
+@scenarios_argument
+@jobs_option
+@click.option("--expert", type=click.Choice(SOLVERS), help="Compare flowtime with this expert.")
+@time_limit_option
 @click.option("--loss", type=click.FloatRange(0, 1), help="The share of frames that the radio drops.")
 @click.option("--delay-ms", type=click.FloatRange(0, 60_000), help="The longest that a frame is delayed.")
 @click.option("--crash", type=click.IntRange(min=0), metavar="N", help="N robots die on their way.")
@@ -49,6 +43,9 @@ def command(
 
     With --loss, --delay-ms or --crash, each robot's own state machine runs over a faulty radio.
     """
+    if time_limit and not expert:
+        raise click.UsageError("--time-limit is for --expert")
+    check_outputs(files, paths_file)
     scenarios = [load_scenario(file, robots, settings.seed) for file in files]
     faults = None
     if (loss, delay_ms, crash) != (None, None, None):
@@ -58,38 +55,18 @@ def command(
     trial = Trial(
         settings=settings, max_steps=max_steps, faults=faults, expert=expert, expert_seconds=time_limit
     )
-    errors = Console(stderr=True)
-    outcomes = []
-    with record_runs(paths_file) as record:
-        for outcome in track(
-            evaluate(scenarios, trial, jobs),
-            "evaluating",
-            total=len(scenarios),
-            console=errors,
-            transient=True,
-            disable=not errors.is_terminal,
-        ):
-            record(outcome.name, outcome.paths)
-            outcomes.append(outcome)
-    _print_table(outcomes, trial)
-    _print_unsolved([outcome for outcome in outcomes if not outcome.solved])
-
-
-def _print_table(outcomes: list[Outcome], trial: Trial) -> None:
     by_size = defaultdict(list)
-    for outcome in outcomes:
-        by_size[outcome.paths.shape[1]].append(outcome)
-    rows = [{"robots": str(size), **_summarise(by_size[size], trial)} for size in sorted(by_size)]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for title in rows[0]:
-        table.add_column(title, justify="right")
-    for row in rows:
-        table.add_row(*row.values())
-    Console(width=160).print(table)
+    with record_runs(paths_file) as record:
+        for outcome in show_progress(evaluate(scenarios, trial, jobs), "evaluating", len(scenarios)):
+            record(outcome.name, outcome.paths)
+            by_size[outcome.paths.shape[1]].append(outcome)
+    print_table([{"robots": str(size), **_summarise(by_size[size], trial)} for size in sorted(by_size)])
+    outcomes = [outcome for size in sorted(by_size) for outcome in by_size[size]]
+    _print_trouble([outcome for outcome in outcomes if outcome.cut_off or not outcome.solved])
 
 
 def _summarise(outcomes: list[Outcome], trial: Trial) -> dict[str, str]:
-    """Flowtime, makespan, moves and seconds are means a case."""
+    """Flowtime, makespan and moves are means a case; the counts of robots are totals."""
     moves = sum(outcome.score.moves for outcome in outcomes)
     row = {
         "cases": str(len(outcomes)),
@@ -100,26 +77,31 @@ def _summarise(outcomes: list[Outcome], trial: Trial) -> dict[str, str]:
         "moves": f"{moves / len(outcomes):.1f}",
     }
     if trial.faults:
-        row["seconds"] = f"{mean(outcome.seconds or 0 for outcome in outcomes):.1f}"
+        row["home"] = str(sum(outcome.score.home for outcome in outcomes))
+        row["dead"] = str(sum(outcome.dead for outcome in outcomes))
+        row["cut off"] = str(sum(outcome.cut_off for outcome in outcomes))
     elif trial.settings.escape:
         row["by escape"] = f"{sum(outcome.escape_moves or 0 for outcome in outcomes) / max(moves, 1):.1%}"
     if trial.expert:
         pairs = [
             (outcome.score.cost, outcome.expert_cost)
             for outcome in outcomes
-            if outcome.expert_cost is not None
+            if outcome.score.solved and outcome.expert_cost is not None
         ]
         extra, best = sum(ours - theirs for ours, theirs in pairs), sum(theirs for _, theirs in pairs)
-        row[f"{trial.expert} solved"] = str(len(pairs))
+        row["both solved"] = str(len(pairs))
         row["flowtime increase"] = f"{extra / max(best, 1):+.2%}" if pairs else "-"
     return row
 
 
-def _print_unsolved(unsolved: list[Outcome]) -> None:
-    for outcome in unsolved[:_LISTED]:
-        steps, robots = len(outcome.paths) - 1, outcome.paths.shape[1]
-        click.echo(f"unsolved: {outcome.name}: {outcome.score.home} of {robots} home after {steps} steps")
+def _print_trouble(outcomes: list[Outcome]) -> None:
+    for outcome in outcomes[:_LISTED]:
+        score, robots = outcome.score, outcome.paths.shape[1]
+        verdict, end = (
+            ("cut off", "") if outcome.solved else ("unsolved", f" at the limit of {score.makespan} steps")
+        )
+        click.echo(f"{verdict}: {outcome.name}: {score.home} of {robots} home{end}")
         for complaint in outcome.complaints[:_LISTED]:
             click.echo(f"  {complaint}")
-    if len(unsolved) > _LISTED:
-        click.echo(f"and {len(unsolved) - _LISTED} more unsolved")
+    if len(outcomes) > _LISTED:
+        click.echo(f"and {len(outcomes) - _LISTED} more such cases")

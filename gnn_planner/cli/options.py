@@ -1,8 +1,8 @@
 """Options that several commands share."""
 
 import functools
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import math
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,37 @@ import click
 
 from gnn_planner.decision.settings import SHIELDS, Settings
 from gnn_planner.errors import InputError
-from gnn_planner.formats.run_record import format_run_record
-from gnn_planner.world.grid import Paths
+from gnn_planner.search.experts import DEFAULT_TIME_LIMIT
 
 MAX_STEPS = 1_000_000
 
+
+def refuse_nan(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
+    if value is not None and math.isnan(value):
+        raise click.BadParameter("nan is not a number")
+    return value
+
+
+def _refuse_yaml(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    """`--paths *.yaml`, with the name forgotten, would overwrite the first scenario."""
+    if path and path.suffix.lower() in (".yaml", ".yml"):
+        raise InputError(path, "is named like an input; choose another suffix")
+    return path
+
+
+scenarios_argument = click.argument(
+    "files", metavar="SCEN...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(1, 1024), default=1, help="Processes to spread the cases over."
+)
+time_limit_option = click.option(
+    "--time-limit",
+    type=click.FloatRange(0.001, 86_400),
+    metavar="S",
+    callback=refuse_nan,
+    help=f"CPU seconds a case; lacam uses them all. Unset: {DEFAULT_TIME_LIMIT:g}, and lacam ends early.",
+)
 robots_option = click.option(
     "--robots", type=click.IntRange(min=1), metavar="N", help="Take a scenario's first N robots, not all."
 )
@@ -23,6 +49,7 @@ paths_option = click.option(
     "--paths",
     "paths_file",
     type=click.Path(dir_okay=False, path_type=Path),
+    callback=_refuse_yaml,
     help="Write the paths here, one JSON line a scenario.",
 )
 _RUN_OPTIONS = (
@@ -52,28 +79,3 @@ def run_options(command: Callable[..., None]) -> Callable[..., None]:
         command(settings=settings, **options)
 
     return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_RUN_OPTIONS), with_settings)
-
-
-@contextmanager
-def record_runs(paths_file: Path | None) -> Iterator[Callable[[str, Paths], object]]:
-    """Yields `record(scenario_name, paths)`. An earlier file is kept until there is a run to replace it."""
-    if paths_file is None:
-        yield lambda name, paths: None
-        return
-    if paths_file.suffix.lower() in (".scen", ".map", ".yaml", ".yml"):
-        raise InputError(paths_file, "this is named like an input; give --paths a .jsonl file")
-    try:
-        file = paths_file.open("a", encoding="utf-8")
-    except OSError as error:
-        raise InputError(paths_file, f"cannot be written: {error.strerror}") from error
-    holds_earlier_runs = paths_file.stat().st_size > 0
-
-    def record(name: str, paths: Paths) -> None:
-        nonlocal holds_earlier_runs
-        if holds_earlier_runs:
-            file.truncate(0)
-            holds_earlier_runs = False
-        file.write(format_run_record(name, paths))
-
-    with file:
-        yield record

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import click
 
-from gnn_planner.cli.options import record_runs, run_options
+from gnn_planner.cli.options import run_options
+from gnn_planner.cli.outputs import check_outputs
 from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.processes import BACKENDS, DEMO, prepare_swarm
@@ -45,6 +46,7 @@ def command(
     """
     if importlib.util.find_spec("rclpy") is None:
         raise InputError("rclpy", "not found; source ROS 2, or install this package with its [ros] extra")
+    check_outputs([scenario], paths_file)
     processes = prepare_swarm(
         scenario,
         settings,
@@ -55,8 +57,6 @@ def command(
         paths_file=paths_file,
         step_time=step_time,
     )
-    with record_runs(paths_file):
-        pass  # the world writes the file at the end; find out now if it cannot
     if list_for_pid:
         click.echo(json.dumps([asdict(process) for process in processes]))
         return

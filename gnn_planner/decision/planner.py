@@ -43,7 +43,7 @@ class Planner:
     ) -> None:
         manifest = model.manifest
         self.fov = manifest.fov
-        self.r_comm = float(manifest.r_comm if settings.r_comm is None else settings.r_comm)
+        self.r_comm = settings.radio_range(manifest)
         self.rounds = _list_rounds(manifest.hops, manifest.message_bytes, settings)
         self.beliefs = Beliefs(goals, maps, prior_map=settings.prior_map)
         self.planned = np.full(len(ids), -1)  # the move that an escape plan last asked for, or -1
@@ -106,9 +106,6 @@ class Planner:
 
     def set_goal(self, robot: int, goal: Cell) -> None:
         self.beliefs.set_goal(robot, goal)
-
-    def cost_to_go(self, cells: Cells) -> NDArray[np.uint16]:
-        return self.beliefs.steps_to_go(np.asarray(cells))
 
     def keep(self, robots: NDArray[np.bool_]) -> None:
         """Forget the other robots, between steps."""

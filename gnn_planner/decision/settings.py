@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from gnn_planner.errors import InputError
+from gnn_planner.policy.manifest import LIMITS, Manifest
 
 SHIELDS = ("pibt", "simple")
-MIN_R_COMM = 2.0  # robots that can contest a cell must hear each other
-MAX_R_COMM = 32.0
+MIN_R_COMM, MAX_R_COMM = LIMITS["r_comm"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,3 +26,6 @@ class Settings:
             raise InputError("r_comm", f"{self.r_comm} is outside {MIN_R_COMM:g} to {MAX_R_COMM:g} cells")
         if not 0 <= self.seed < 2**31:
             raise InputError("seed", f"{self.seed} is outside 0 to {2**31 - 1}")
+
+    def radio_range(self, manifest: Manifest) -> float:
+        return float(self.r_comm or manifest.r_comm)

@@ -95,7 +95,7 @@ def prepare_swarm(
         robots=scenario.robots,
         seed=settings.seed,
         prior_map=settings.prior_map,
-        scan_reach=scan_reach(model.manifest.fov, settings.r_comm or model.manifest.r_comm),
+        scan_reach=scan_reach(model.manifest.fov, settings.radio_range(model.manifest)),
         max_steps=max_steps,
         step_time=step_time,
         move_timeout=3 * timing.silence,

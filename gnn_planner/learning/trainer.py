@@ -23,7 +23,7 @@ from gnn_planner.learning.learner import Learner
 from gnn_planner.learning.recipe import Recipe, read_recipe, starting_model
 from gnn_planner.learning.replay import make_batches
 from gnn_planner.learning.run_folder import claim_folder
-from gnn_planner.learning.workers import start_workers
+from gnn_planner.workers import start_workers
 from gnn_planner.world.metrics import score_paths
 
 CHECKPOINT_SAMPLES = 150_000  # a process; this many are also replayed and shuffled at a time
@@ -75,7 +75,9 @@ class _Run:
         for number in range(recipe.rounds):
             self._labelled += self._label(f"round{number + 1}-labels", (_LABELS, number), recipe.cases)
             if not (self._labelled and validation):
-                cause = "the expert solved none of the cases; raise expert.effort or ease the mix"
+                cause = (
+                    "the expert solved none of the cases; raise expert.effort or ease the mix, in a new --out"
+                )
                 raise InputError(self._recipe_file, cause)
             while len(self._curves) < (number + 1) * spells:
                 self._train_spell(recipe.rounds * spells)
@@ -126,7 +128,7 @@ class _Run:
                 if len(results) == steps:
                     break
         if not all(weights.isfinite().all() for weights in self._learner.network.parameters()):
-            raise InputError(self._recipe_file, "training diverged; lower learning_rate")
+            raise InputError(self._recipe_file, "training diverged; lower learning_rate, in a new --out")
         row = ((spell + 1) * samples, *np.mean(results, axis=0), np.nan, np.nan)
         self._curves = np.append(self._curves, np.array(row, CURVE))
 

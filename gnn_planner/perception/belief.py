@@ -33,9 +33,6 @@ class Beliefs:
         one = slice(robot, robot + 1)
         _replan_all(self.terrain[one], self.cost_to_go[one], self.goals[one])
 
-    def steps_to_go(self, cells: Cells) -> NDArray[np.uint16]:
-        return self.cost_to_go[np.arange(len(cells)), cells[:, 0], cells[:, 1]]
-
     def keep(self, robots: NDArray[np.bool_]) -> None:
         self.goals, self.terrain = self.goals[robots], self.terrain[robots]
         self.cost_to_go, self.nearest = self.cost_to_go[robots], self.nearest[robots]

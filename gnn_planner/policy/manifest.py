@@ -14,7 +14,7 @@ FILE_NAME = "manifest.json"
 OBSERVATIONS = ("routes", "paper")
 LIMITS = {
     "fov": (5, 21),
-    "r_comm": (2, 32),
+    "r_comm": (2, 32),  # robots that can contest a cell must hear each other
     "taps": (1, 8),
     "hops": (0, 16),
     "message_bytes": (0, 256),

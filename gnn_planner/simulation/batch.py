@@ -57,7 +57,7 @@ def step_fleet(planner: Planner, stack: Stack, step: int, cells: Cells) -> np.nd
 def _run_stack(
     scenarios: Sequence[Scenario], model: Model, settings: Settings, max_steps: int | None
 ) -> list[Run]:
-    stack = Stack(scenarios, model.manifest.fov, settings.r_comm or model.manifest.r_comm)
+    stack = Stack(scenarios, model.manifest.fov, settings.radio_range(model.manifest))
     planner = Planner(model, settings, ids=stack.ids, goals=stack.goals, maps=stack.robot_maps())
     limits = np.array([max_steps or scenario.default_max_steps for scenario in scenarios])
     last_steps, escape_moves = np.zeros((2, len(scenarios)), np.int64)

@@ -42,6 +42,7 @@ class FaultRun:
     dead: NDArray[np.bool_]
     cut_off: NDArray[np.bool_]  # alive, but with no route left round the dead
     seconds: float
+    arrived_at: list[float]  # the second at which each robot last finished a move
     paths: Paths  # the moves as synchronous steps; a robot that was carried jumps in none of them
     counters: Counter[str]  # summed over the robots
     statuses: list[Status | None]  # at the end; None for a robot that is not running
@@ -61,7 +62,7 @@ def run_with_faults(
 ) -> FaultRun:
     """Ends when it is solved, or after the time that `max_steps` of the slowest moves would take."""
     if not 0 <= faults.crashes <= scenario.robots:
-        raise InputError(scenario.name, f"{faults.crashes} of its {scenario.robots} robots cannot crash")
+        raise InputError(scenario.name, f"{faults.crashes} crashes, but only {scenario.robots} robots")
     limit = (max_steps or scenario.default_max_steps) * faults.slowest_move
     return _Episode(scenario, model, settings, faults).run(limit)
 
@@ -94,6 +95,7 @@ class _Episode:
         self._events: list[tuple[float, int, Callable[..., None], tuple[Any, ...]]] = []
         self._order = itertools.count()
         self._now = 0.0
+        self._arrived_at = [0.0] * scenario.robots
         self._counters: Counter[str] = Counter()
         self._dead, self._cut_off, self._down = set[int](), set[int](), set[int]()
         self._away = {index for index in robots if self._floor.bodies[index].cell != self._goals[index]}
@@ -125,6 +127,7 @@ class _Episode:
             dead,
             cut_off,
             self._now,
+            self._arrived_at,
             floor.paths(),
             self._counters,
             statuses,
@@ -210,6 +213,7 @@ class _Episode:
         if body.arrives_at != self._now:
             return
         self._floor.arrive(index, self._now)
+        self._arrived_at[index] = self._now
         if body.cell == self._goals[index]:
             self._away.discard(index)
         if process := self._processes[index]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gnn_planner.errors import InputError
-from gnn_planner.world.grid import Blocked, Cells, format_cell, label_regions
+from gnn_planner.world.grid import UNREACHABLE, Blocked, Cells, distances_to, format_cell, label_regions
 
 MAX_SIDE = 2048  # cells
 MAX_ROBOTS = 20_000
@@ -33,6 +33,10 @@ class Scenario:
         for robot in np.flatnonzero(regions[tuple(self.starts.T)] != regions[tuple(self.goals.T)]):
             start, goal = format_cell(self.starts[robot]), format_cell(self.goals[robot])
             raise InputError(self.name, f"robot {robot}'s goal {goal} is unreachable from its start {start}")
+        if self.blocked.size > UNREACHABLE and self._route_bound() >= UNREACHABLE:
+            raise InputError(
+                self.name, f"its starts and goals span more than the limit of {UNREACHABLE - 1:,} steps"
+            )
 
     @property
     def robots(self) -> int:
@@ -40,8 +44,19 @@ class Scenario:
 
     @property
     def default_max_steps(self) -> int:
-        """A step limit that grows with the map and the fleet."""
-        return max(256, 4 * sum(self.blocked.shape) + 2 * self.robots)
+        """A step limit that grows with the map, its windings and the fleet."""
+        return max(256, 2 * max(2 * sum(self.blocked.shape), self._route_bound()) + 2 * self.robots)
+
+    def _route_bound(self) -> int:
+        """No robot's shortest path is longer. It takes one search for each region, not for each robot."""
+        bound, regions = 0, label_regions(self.blocked)[tuple(self.goals.T)]
+        for region, robot in zip(*np.unique(regions, return_index=True), strict=True):
+            distances, inside = distances_to(self.blocked, self.goals[robot]), regions == region
+            by_way_of_it = (
+                distances[tuple(self.starts[inside].T)].astype(int) + distances[tuple(self.goals[inside].T)]
+            )
+            bound = max(bound, int(by_way_of_it.max()))
+        return bound
 
     def _check_size(self) -> None:
         check_map_size(self.name, *self.blocked.shape)

@@ -26,14 +26,16 @@ def test_the_table_and_the_paths(tmp_path):
     assert first == second and first["scenario"] == DEMO and len(first["paths"]) == 4
 
 
-def test_an_unsolved_case_is_named():
-    assert run_eval(DEMO, "--max-steps", 2)[-1].startswith(f"unsolved: {DEMO}")
+def test_an_unsolved_case_is_named_and_not_compared_with_the_expert():
+    _, _, row, last = run_eval(DEMO, "--max-steps", 2, "--expert", "cbs")
+    assert row.split()[-2:] == ["0", "-"] and last.startswith(f"unsolved: {DEMO}")
 
 
 def test_a_faulty_radio_gives_the_same_result_in_any_number_of_jobs():
     options = (DEMO, DEMO, "--robots", 5, "--loss", 0.3, "--delay-ms", 200, "--crash", 1)
     lines = run_eval(*options)
-    assert "seconds" in lines[0] and lines[2].split()[2:4] == ["100.0%", "0"]
+    row = lines[2].split()
+    assert row[2:4] == ["100.0%", "0"] and row[-3:] == ["8", "2", "0"]  # home, dead, cut off
     assert run_eval(*options, "--jobs", 2) == lines
 
 
@@ -47,10 +49,11 @@ def test_bad_input_gives_one_line_and_keeps_the_paths_file(tmp_path, bad):
     assert (tmp_path / "out.jsonl").read_text() == "earlier"
 
 
-def test_a_scenario_is_never_taken_for_the_paths_file(tmp_path):
-    (tmp_path / "first.scen").write_text("earlier")
-    assert CliRunner().invoke(main, ["eval", "--paths", str(tmp_path / "first.scen"), DEMO]).exit_code == 2
-    assert (tmp_path / "first.scen").read_text() == "earlier"
+@pytest.mark.parametrize("name", ["first.scen", "first.yaml"])
+def test_a_scenario_is_never_taken_for_the_paths_file(tmp_path, name):
+    (tmp_path / name).write_text("earlier")
+    assert CliRunner().invoke(main, ["eval", "--paths", str(tmp_path / name), DEMO]).exit_code == 2
+    assert (tmp_path / name).read_text() == "earlier"
 
 
 def test_eval_imports_neither_ros_nor_torch():

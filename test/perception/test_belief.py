@@ -13,7 +13,7 @@ def look(beliefs, blocked, cell, marks=()):
     for (row, col), mark in marks:
         scans[0, row - cell[0] + 2, col - cell[1] + 2] = mark
     beliefs.absorb(cells, scans)
-    return beliefs.steps_to_go(cells)[0]
+    return beliefs.cost_to_go[0][cell]
 
 
 def test_without_a_map_unseen_cells_count_as_free(ascii_scenario):

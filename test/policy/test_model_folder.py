@@ -4,7 +4,9 @@ import shutil
 import pytest
 
 from gnn_planner.errors import InputError
+from gnn_planner.learning.recipe import read_recipe
 from gnn_planner.policy.model import Model, find_model
+from gnn_planner.resources import share_path
 
 
 @pytest.fixture
@@ -46,3 +48,9 @@ def test_a_cut_or_missing_file_is_refused(folder, name):
 def test_an_unknown_name_lists_the_shipped_models():
     with pytest.raises(InputError, match="default, greedy"):
         Model.load("defualt")
+
+
+@pytest.mark.parametrize("name", ["default", "paper"])
+def test_a_shipped_model_records_the_committed_recipe(name):
+    recipe = read_recipe(share_path("config", "train", f"{name}.yaml"))
+    assert Model.load(name).manifest.recipe == json.loads(json.dumps(recipe.as_dict()))

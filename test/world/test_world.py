@@ -80,3 +80,15 @@ def test_a_scan_shows_the_maps_edge_as_wall(ascii_scenario):
     scenario = ascii_scenario("A#a .Bb")
     scan = sense(scenario.blocked, scenario.starts, scenario.starts, 3)[0]
     assert scan.tolist() == [[WALL, WALL, WALL], [WALL, ROBOT, WALL], [WALL, FREE, ROBOT]]
+
+
+def serpentine(side):
+    blocked = np.zeros((side, side), bool)
+    blocked[1::4, :-1] = blocked[3::4, 1:] = True
+    return Scenario("case", blocked, [(0, 0)], [(side - 1, side - 1)])
+
+
+def test_the_step_limit_covers_winding_routes_and_longer_ones_are_refused():
+    assert serpentine(25).default_max_steps > 2 * 336
+    with pytest.raises(InputError, match="65,534 steps"):
+        serpentine(365)
