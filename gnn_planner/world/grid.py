@@ -24,21 +24,29 @@ UNREACHABLE = 0xFFFF
 def fill_distances(blocked: Blocked, goal_row: int, goal_col: int, distances: Distances) -> None:
     """Breadth-first steps to the goal, written into `distances`."""
     height, width = blocked.shape
-    distances[:] = UNREACHABLE
-    distances[goal_row, goal_col] = 0
-    queue = np.empty((height * width, 2), np.int32)
-    queue[0, 0], queue[0, 1] = goal_row, goal_col
-    head, tail = 0, 1
-    while head < tail:
-        row, col = queue[head, 0], queue[head, 1]
-        head += 1
-        steps = distances[row, col] + 1
-        for move in range(1, 5):
-            r, c = row + MOVES[move, 0], col + MOVES[move, 1]
-            if 0 <= r < height and 0 <= c < width and steps < distances[r, c] and not blocked[r, c]:
-                distances[r, c] = steps
-                queue[tail, 0], queue[tail, 1] = r, c
-                tail += 1
+    stride = width + 1  # of a flat copy with a border of walls; unsigned indices spare numba a test
+    unvisited = np.zeros((height + 2) * stride, np.uint8)
+    for row in range(height):
+        for col in range(width):
+            unvisited[np.uint32((row + 1) * stride + col)] = not blocked[row, col]
+    steps = np.full(len(unvisited), UNREACHABLE, np.uint16)
+    queue = np.empty(height * width + 2, np.uint32)
+    queue[0] = (goal_row + 1) * stride + goal_col
+    unvisited[queue[0]] = 0
+    head, tail, distance = 0, 1, 0
+    while head < tail and distance < UNREACHABLE:
+        first, head = head, tail
+        for cell in queue[first:head]:
+            steps[cell] = distance
+            for offset in (-stride, 1, stride, -1):
+                # Always written and only sometimes kept, since a branch here is mispredicted half the time.
+                onward = queue[np.uint32(tail)] = np.uint32(cell + offset)
+                tail += unvisited[onward]
+                unvisited[onward] = 0
+        distance += 1
+    for row in range(height):
+        for col in range(width):
+            distances[row, col] = steps[np.uint32((row + 1) * stride + col)]
 
 
 def distances_to(blocked: Blocked, goal: Cell) -> Distances:
