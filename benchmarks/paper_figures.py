@@ -69,7 +69,7 @@ def draw_scale_up(
             axes.axhline(1000 * limit, color="grey", linestyle=":", label="experts' time limit")
             axes.set_yscale("log")
         else:
-            axes.set_ylim(bottom=0)
+            axes.set_ylim(0, 1.08 * np.max(list(lines.values())))
         axes.set(title=title, xlabel="Robots, at equal density")
         axes.grid(alpha=0.3)
         axes.legend()

@@ -147,7 +147,7 @@ def print_rows(title: str, sizes: Any, rows: dict[Any, np.ndarray]) -> None:
 )
 @click.option("--images", default="docs/images", type=click.Path(path_type=Path))
 @click.option("--samples", default=320_000, help="For each variant.")
-@click.option("--cases", default=100, help="For each team size; a quarter as many in the scale-up.")
+@click.option("--cases", default=100, help="For each team size.")
 @click.option("--jobs", default=1)
 def main(work: Path, images: Path, samples: int, cases: int, jobs: int) -> None:
     study, small = Study(work, samples, jobs), dict.fromkeys(TEAMS, 20)
@@ -162,7 +162,7 @@ def main(work: Path, images: Path, samples: int, cases: int, jobs: int) -> None:
     paper_figures.draw_taps(TEAMS, by_taps, images / "paper_taps.png")
 
     shipped = Model.load("paper")
-    scaled = {rules: study.scores(shipped, SCALE_UP, max(cases // 4, 1), rules) for rules in RULES}
+    scaled = {rules: study.scores(shipped, SCALE_UP, cases, rules) for rules in RULES}
     print_rows("Shipped model: solved / flowtime increase", SCALE_UP, scaled)
     timings = [
         study.measure(f"time {n} robots", functools.partial(time_planning, shipped, n)) for n in SCALE_UP
