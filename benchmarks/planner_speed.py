@@ -180,7 +180,7 @@ def scale() -> None:
         print(
             f"{robots} robots, {len(run.paths) - 1} steps, {run.score.home} home: {costs[-1] * 1e6:.1f} us a "
             f"robot-step ({costs[-1] / costs[0]:.2f}x), {sum(escapes) / seconds:.0%} in escapes, "
-            f"peak {peak:.2f} GB"
+            f"{(run.paths != scenario.goals).any(axis=-1).mean():.0%} under way, peak {peak:.2f} GB"
         )
 
 
