@@ -1,7 +1,7 @@
 """Keeps two robots out of one cell, whatever the radio does. docs/safety.md has the argument.
 
 A robot enters a cell only on a fresh scan that shows it free, and only if each other side of that cell is
-seen to be empty, or has granted the claim, or must give way. Nothing else in the robot bears on safety.
+seen to be empty, or has granted the claim, or must give way.
 """
 
 import math
