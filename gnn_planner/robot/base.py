@@ -1,0 +1,32 @@
+"""What a robot's base and lidar are like, in metres, radians and seconds."""
+
+import math
+from dataclasses import dataclass
+
+from gnn_planner.errors import InputError
+
+DRIVES = ("differential", "holonomic")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Base:
+    """The defaults are a TurtleBot3 Burger's."""
+
+    drive: str = "differential"
+    max_speed: float = 0.22
+    max_turn_rate: float = 2.0
+    acceleration: float = 1.0
+    turn_acceleration: float = 6.0
+    # The lidar in the base's frame, whose origin is the point that the robot turns about.
+    lidar_x: float = 0.0
+    lidar_y: float = 0.0
+    lidar_yaw: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.drive not in DRIVES:
+            raise InputError("drive", f"{self.drive!r} is not one of {', '.join(DRIVES)}")
+        for name in ("max_speed", "max_turn_rate", "acceleration", "turn_acceleration"):
+            if not 0 < getattr(self, name) < math.inf:
+                raise InputError(name, f"{getattr(self, name)} is not a positive number")
+        if not math.isfinite(self.lidar_x + self.lidar_y + self.lidar_yaw):
+            raise InputError("lidar", "its place on the robot must be finite")

@@ -1,0 +1,26 @@
+"""The topics through which a real robot is driven. Relative names are in the robot's namespace."""
+
+from dataclasses import dataclass
+
+from gnn_planner.errors import InputError
+
+COMMAND_TYPES = ("Twist", "TwistStamped")
+POSE_TYPES = ("Odometry", "PoseStamped", "PoseWithCovarianceStamped", "tf")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wiring:
+    command_topic: str = "cmd_vel"
+    command_type: str = "TwistStamped"
+    scan_topic: str = "scan"
+    pose_topic: str = "odom"  # unused with tf
+    pose_type: str = "Odometry"
+    pose_frame: str = "odom"  # `map`, or `odom`: counted from the robot's start pose
+    odometry_topic: str = ""  # carries the pose on between map-frame poses that come seldom, as AMCL's do
+    base_frame: str = "base_footprint"  # for tf, and for TwistStamped
+
+    def __post_init__(self) -> None:
+        choices = {"command_type": COMMAND_TYPES, "pose_type": POSE_TYPES, "pose_frame": ("map", "odom")}
+        for name, allowed in choices.items():
+            if getattr(self, name) not in allowed:
+                raise InputError(name, f"{getattr(self, name)!r} is not one of {', '.join(allowed)}")

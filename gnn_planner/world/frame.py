@@ -1,0 +1,49 @@
+"""Where the grid lies in the `map` frame, in metres and radians."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gnn_planner.world.grid import Cell
+
+
+class Pose(NamedTuple):
+    x: float = 0.0
+    y: float = 0.0
+    yaw: float = 0.0
+
+    def compose(self, local: "Pose") -> "Pose":
+        """A pose that is given in this one's frame, in the frame that this one is given in."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        x, y = self.x + cos * local.x - sin * local.y, self.y + sin * local.x + cos * local.y
+        return Pose(x, y, wrap_angle(self.yaw + local.yaw))
+
+    def inverse(self) -> "Pose":
+        return Pose(yaw=-self.yaw).compose(Pose(-self.x, -self.y))
+
+
+def wrap_angle(angle: float) -> float:
+    return math.remainder(angle, math.tau)
+
+
+@dataclass(frozen=True)
+class GridFrame:
+    """The grid's own x points along a row and its y up the map, so row 0 has the largest y."""
+
+    height: int  # cells
+    width: int
+    cell_size: float = 1.0
+    origin: Pose = Pose()  # noqa: RUF009 (immutable) of the lower left corner
+
+    def contains(self, cell: Cell) -> bool:
+        return 0 <= cell[0] < self.height and 0 <= cell[1] < self.width
+
+    def centre(self, cell: Cell) -> Pose:
+        """Facing along the row."""
+        x, y = (cell[1] + 0.5) * self.cell_size, (self.height - cell[0] - 0.5) * self.cell_size
+        return self.origin.compose(Pose(x, y))
+
+    def cell_at(self, x: float, y: float) -> Cell:
+        """It may be off the grid."""
+        local = self.origin.inverse().compose(Pose(x, y))
+        return self.height - 1 - math.floor(local.y / self.cell_size), math.floor(local.x / self.cell_size)
