@@ -107,6 +107,10 @@ class Planner:
     def set_goal(self, robot: int, goal: Cell) -> None:
         self.beliefs.set_goal(robot, goal)
 
+    def set_overhead(self, cells: NDArray[np.uint8]) -> None:
+        """See `Beliefs.set_overhead`. It may be called at any time, and counts from the next step."""
+        self.beliefs.set_overhead(cells)
+
     def keep(self, robots: NDArray[np.bool_]) -> None:
         """Forget the other robots, between steps."""
         self._observer.keep(robots)

@@ -4,12 +4,15 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from gnn_planner.world.grid import UNREACHABLE, Cell, Cells, fill_distances
+from gnn_planner.world.grid import MOVES, UNREACHABLE, Cell, Cells, fill_distances
 from gnn_planner.world.sensing import FREE, UNSEEN, WALL, Scans
 
 # Terrain below SENSED_WALL is passable. Its value is a toll: the steps it would cost to move the robot
 # that is expected to be parked there.
 SENSED_WALL, MAPPED_WALL = 254, 255
+# Who says what of a cell, as bits. A wall that only the overhead map shows is a SENSED_WALL in the terrain.
+_SAW_FREE, _SAW_WALL, _TOLD_FREE, _TOLD_WALL = 1, 2, 4, 8
+_SAW, _TOLD = _SAW_FREE | _SAW_WALL, _TOLD_FREE | _TOLD_WALL
 
 
 class Beliefs:
@@ -24,18 +27,37 @@ class Beliefs:
         # The least cost-to-go reached since a new goal or wall last changed it.
         self.nearest = np.full(len(goals), UNREACHABLE, np.int64)
         _replan_all(self.terrain, self.cost_to_go, self.goals)
+        self._sources: NDArray[np.uint8] | None = None  # like the terrain, once there is an overhead map
+        self._news: NDArray[np.uint8] | None = None  # the overhead map that the next `absorb` takes in
+
+    def set_overhead(self, cells: NDArray[np.uint8]) -> None:
+        """FREE, WALL or UNSEEN, shape (height, width) or one such map a robot. It counts from the next scan.
+
+        What a robot has sensed outranks it, unless the overhead map shows that cell change afterwards.
+        """
+        self._news = np.array(np.broadcast_to(cells, self.terrain.shape), np.uint8, order="C")
+        if self._sources is None:
+            self._sources = (self.terrain == SENSED_WALL) * np.uint8(_SAW_WALL)
 
     def absorb(self, cells: Cells, scans: Scans) -> None:
+        if self._sources is not None:
+            news = np.empty((0, 0, 0), np.uint8) if self._news is None else self._news
+            _fuse(self.terrain, self.cost_to_go, self.nearest, self.goals, cells, scans, self._sources, news)
+            self._news = None
         _absorb(self.terrain, self.cost_to_go, self.nearest, self.goals, cells, scans)
 
     def set_goal(self, robot: int, goal: Cell) -> None:
         self.goals[robot], self.nearest[robot] = goal, UNREACHABLE
+        if self._sources is not None and self._sources[robot, goal[0], goal[1]] == _TOLD_WALL:
+            self.terrain[robot, goal[0], goal[1]] = 0
         one = slice(robot, robot + 1)
         _replan_all(self.terrain[one], self.cost_to_go[one], self.goals[one])
 
     def keep(self, robots: NDArray[np.bool_]) -> None:
         self.goals, self.terrain = self.goals[robots], self.terrain[robots]
         self.cost_to_go, self.nearest = self.cost_to_go[robots], self.nearest[robots]
+        self._sources = None if self._sources is None else self._sources[robots]
+        self._news = None if self._news is None else self._news[robots]
 
 
 @njit(cache=True, inline="always")
@@ -89,3 +111,91 @@ def _apply_scan(terrain: np.ndarray, row: int, col: int, scan: np.ndarray) -> bo
             elif seen == FREE:
                 terrain[r, c] = 0
     return changed
+
+
+@njit(cache=True)
+def _fuse(
+    terrain: np.ndarray,
+    cost_to_go: np.ndarray,
+    nearest: np.ndarray,
+    goals: Cells,
+    cells: Cells,
+    scans: Scans,
+    sources: np.ndarray,
+    news: np.ndarray,
+) -> None:
+    """`news` holds an overhead map for each robot, or is empty."""
+    for robot in range(len(cells)):
+        own, to_go, row, col = terrain[robot], cost_to_go[robot], cells[robot, 0], cells[robot, 1]
+        before = to_go[row, col]
+        changed = len(news) > 0 and _apply_overhead(own, sources[robot], news[robot], goals[robot])
+        _note_scan(sources[robot], row, col, scans[robot])
+        if _apply_scan(own, row, col, scans[robot]) or changed:
+            _replan(own, to_go, goals[robot])
+        if to_go[row, col] == UNREACHABLE:
+            _doubt_overhead(own, to_go, sources[robot], cells[robot], goals[robot])
+        if to_go[row, col] != before:
+            nearest[robot] = UNREACHABLE
+
+
+@njit(cache=True)
+def _apply_overhead(terrain: np.ndarray, sources: np.ndarray, overhead: np.ndarray, goal: np.ndarray) -> bool:
+    """Returns whether a wall came or went."""
+    changed = False
+    for row in range(terrain.shape[0]):
+        for col in range(terrain.shape[1]):
+            if terrain[row, col] == MAPPED_WALL:
+                continue
+            told = _TOLD_WALL if overhead[row, col] == WALL else _TOLD_FREE * (overhead[row, col] == FREE)
+            outdated = (sources[row, col] & _TOLD) ^ told == _TOLD  # it was one and is now the other
+            saw = 0 if outdated else sources[row, col] & _SAW
+            sources[row, col] = saw | told
+            was_wall = terrain[row, col] == SENSED_WALL
+            if saw == _SAW_WALL:
+                wall = was_wall or told == _TOLD_WALL  # it forgets walls that cut it off
+            else:
+                wall = not saw and told == _TOLD_WALL
+            if wall != was_wall and not (wall and row == goal[0] and col == goal[1]):
+                terrain[row, col] = SENSED_WALL if wall else 0
+                changed = True
+    return changed
+
+
+@njit(cache=True)
+def _note_scan(sources: np.ndarray, row: int, col: int, scan: np.ndarray) -> None:
+    reach = len(scan) // 2
+    for r in range(max(row - reach, 0), min(row + reach + 1, sources.shape[0])):
+        for c in range(max(col - reach, 0), min(col + reach + 1, sources.shape[1])):
+            seen = scan[r - row + reach, c - col + reach]
+            if seen != UNSEEN:
+                sources[r, c] = sources[r, c] & _TOLD | (_SAW_WALL if seen == WALL else _SAW_FREE)
+
+
+@njit(cache=True)
+def _doubt_overhead(
+    terrain: np.ndarray, cost_to_go: np.ndarray, sources: np.ndarray, cell: np.ndarray, goal: np.ndarray
+) -> None:
+    """Drop the overhead walls that alone part a robot from its goal or, if there is none, all of them."""
+    height, width = terrain.shape
+    from_robot = np.empty_like(cost_to_go)
+    _replan(terrain, from_robot, cell)
+    for drop_all in (False, True):
+        for row in range(height):
+            for col in range(width):
+                if sources[row, col] == _TOLD_WALL and (
+                    drop_all or (_borders(cost_to_go, row, col) and _borders(from_robot, row, col))
+                ):
+                    terrain[row, col] = 0
+        _replan(terrain, cost_to_go, goal)
+        if cost_to_go[cell[0], cell[1]] != UNREACHABLE:
+            return
+
+
+@njit(cache=True)
+def _borders(distances: np.ndarray, row: int, col: int) -> bool:
+    """Whether the search that gave `distances` reached a neighbour of the cell."""
+    for move in range(1, 5):
+        r, c = row + MOVES[move, 0], col + MOVES[move, 1]
+        if 0 <= r < distances.shape[0] and 0 <= c < distances.shape[1] and distances[r, c] != UNREACHABLE:
+            return True
+    return False

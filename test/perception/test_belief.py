@@ -37,3 +37,59 @@ def test_only_walls_in_view_can_cut_a_robot_off(ascii_scenario):
     beliefs = Beliefs(scenario.goals, scenario.blocked[None], prior_map=True)
     assert look(beliefs, scenario.blocked, (0, 0), [((0, 1), WALL), ((2, 1), WALL)]) == UNREACHABLE
     assert look(beliefs, scenario.blocked, (2, 4), [((2, 5), WALL)]) == 12
+
+
+def overhead(scenario, walls=(), free=()):
+    cells = scenario.blocked.astype(np.uint8)
+    for marks, value in ((walls, WALL), (free, FREE)):
+        for cell in marks:
+            cells[cell] = value
+    return cells
+
+
+LONG_RING = "A.........a .#########. ..........."
+
+
+def mapless(scenario):
+    return Beliefs(scenario.goals, scenario.blocked[None], prior_map=False)
+
+
+def test_overhead_walls_come_and_go_beyond_a_robots_sight(ascii_scenario):
+    scenario = ascii_scenario(LONG_RING)
+    beliefs = mapless(scenario)
+    beliefs.set_overhead(overhead(scenario, walls=[(0, 6)]))
+    assert look(beliefs, scenario.blocked, (0, 0)) == 14
+    assert beliefs.nearest[0] == 14
+    beliefs.set_overhead(overhead(scenario))
+    assert look(beliefs, scenario.blocked, (0, 0)) == 10
+
+
+def test_what_a_robot_sensed_outranks_the_overhead_map_until_that_shows_a_change(ascii_scenario):
+    scenario = ascii_scenario(LONG_RING)
+    beliefs = mapless(scenario)
+    wrong = overhead(scenario, walls=[(0, 6)], free=[(1, 6)])
+    beliefs.set_overhead(np.full_like(wrong, UNSEEN))
+    look(beliefs, scenario.blocked, (0, 5))
+    beliefs.set_overhead(wrong)
+    assert look(beliefs, scenario.blocked, (0, 0)) == 10
+    assert beliefs.cost_to_go[0, 1, 6] == UNREACHABLE
+    beliefs.set_overhead(overhead(scenario, walls=[(0, 5)]))  # a box is put down
+    assert look(beliefs, scenario.blocked, (0, 0)) == 14
+    assert look(beliefs, scenario.blocked, (0, 3)) == 7
+
+
+def test_a_wrong_overhead_wall_never_cuts_a_robot_off(ascii_scenario):
+    scenario = ascii_scenario(LONG_RING)
+    for walls in ([(0, 10)], [(0, 6), (2, 6)], [(0, 6), (0, 7), (2, 6), (2, 7)]):
+        beliefs = mapless(scenario)
+        beliefs.set_overhead(overhead(scenario, walls=walls))
+        assert look(beliefs, scenario.blocked, (0, 0)) == 10
+        assert beliefs.terrain[0, 0, 10] == 0
+
+
+def test_the_rest_of_the_overhead_map_outlives_a_doubt(ascii_scenario):
+    scenario = ascii_scenario("A.........a .##########  ...........")
+    beliefs = mapless(scenario)
+    beliefs.set_overhead(overhead(scenario, walls=[(0, 4), (2, 8)]))
+    assert look(beliefs, scenario.blocked, (0, 0)) == 10
+    assert beliefs.cost_to_go[0, 2, 8] == beliefs.cost_to_go[0, 1, 10] == UNREACHABLE
