@@ -16,7 +16,10 @@
   <exec_depend version_gte="7.1.5">rclpy</exec_depend>
   <exec_depend>rmw_fastrtps_cpp</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
+  <exec_depend>tf2_ros_py</exec_depend>
 
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-numba</exec_depend>

@@ -104,7 +104,12 @@ def prepare_swarm(
     shared = {"fleet": fleet, **asdict(settings), **asdict(timing)}
     return [world] + [
         process(
-            "onboard", robot_name(robot), f"{fleet}/{robot_name(robot)}", id=robot, goal=[col, row], **shared
+            "grid_robot",
+            robot_name(robot),
+            f"{fleet}/{robot_name(robot)}",
+            id=robot,
+            goal=[col, row],
+            **shared,
         )
         for robot, (row, col) in enumerate(scenario.goals.tolist())
     ]

@@ -1,4 +1,4 @@
-"""Starts one node: `python -m gnn_planner.nodes onboard|world --ros-args ...`."""
+"""Starts one node: `python -m gnn_planner.nodes NODE --ros-args ...`."""
 
 import argparse
 import gc
@@ -8,7 +8,7 @@ import sys
 
 from gnn_planner.errors import InputError
 
-_NODES = {"onboard": "OnboardNode", "world": "WorldNode"}
+_NODES = {"grid_robot": "GridRobotNode", "physical": "PhysicalNode", "world": "WorldNode"}
 
 
 def main() -> int:

@@ -28,7 +28,11 @@ _FROM_OCCUPANCY = np.full(256, UNSEEN, np.uint8)  # by the value's byte. Any oth
 _FROM_OCCUPANCY[_TO_OCCUPANCY.view(np.uint8)] = sorted(_OCCUPANCY)
 
 _VECTORS = [(float(d_col), float(-d_row)) for d_row, d_col in MOVES.tolist()]
-_LEVELS = {"blocked": DiagnosticStatus.WARN, "duplicate": DiagnosticStatus.ERROR}
+_LEVELS = {
+    "stuck": DiagnosticStatus.WARN,
+    "rejected": DiagnosticStatus.WARN,
+    "duplicate": DiagnosticStatus.ERROR,
+}
 
 # A UInt8MultiArray in little-endian CDR: this header and an empty layout, then the length and the bytes.
 _CDR_START = b"\x00\x01\x00\x00" + bytes(8)

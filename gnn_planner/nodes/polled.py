@@ -1,6 +1,7 @@
 """What our nodes share: a loop that handles messages in batches, parameters, and a way to stop."""
 
 import gc
+import math
 import os
 import signal
 import time
@@ -14,9 +15,10 @@ from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.parameter_service import ParameterService
-from rclpy.qos import QoSProfile
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from rclpy.subscription import Subscription
+from rosgraph_msgs.msg import Clock
 
 from gnn_planner.errors import InputError
 
@@ -24,6 +26,11 @@ Options = TypeVar("Options")
 
 _LONGEST_SLEEP = 0.25  # seconds, so that a signal or a dead supervisor is noticed
 _LARGEST_BATCH = 256  # messages, so that a flood cannot keep the node from acting
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # matches any publisher
+
+
+def seconds_of(stamp: Any) -> float:
+    return stamp.sec + stamp.nanosec * 1e-9
 
 
 class PolledNode(Node):
@@ -39,6 +46,11 @@ class PolledNode(Node):
         self._received = 0
         self._supervisor = self.read_parameter("supervisor", 0)
         self._first_parent = os.getppid()
+        self.simulated_time: float | None = None  # seconds, with the parameter `sim_clock`
+        if self.read_parameter("sim_clock", False):
+            self.simulated_time = 0.0
+            clock = f"{self.read_parameter('fleet', 'fleet')}/clock"
+            self.listen(Clock, clock, lambda message: self.advance_to(seconds_of(message.clock)), NEWEST)
 
     @classmethod
     def main(cls) -> int:
@@ -51,13 +63,22 @@ class PolledNode(Node):
                 signal.signal(number, lambda *_: setattr(node, "running", False))
             gc.freeze()
             gc.enable()
-            node._spin()
-            return node.finish()
+            try:
+                node._spin()
+            finally:
+                status = node.finish()  # after a failure too, so that a base is stopped
+            return status
         finally:
             rclpy.shutdown()
 
+    def now(self) -> float:
+        return time.monotonic() if self.simulated_time is None else self.simulated_time
+
+    def advance_to(self, simulated_time: float) -> None:
+        self.simulated_time = max(simulated_time, self.now())
+
     def poll(self, now: float) -> float:
-        """Act on all that has arrived, and return the next `wake_at`. Times are `time.monotonic()`."""
+        """Act on all that has arrived, and return the next `wake_at`. Times are those of `now`."""
         raise NotImplementedError
 
     def finish(self) -> int:
@@ -75,8 +96,10 @@ class PolledNode(Node):
 
     def read_parameter(self, name: str, default: Any = ...) -> Any:
         """Declare a read-only parameter and return its value. Without a default it must be given."""
-        descriptor = ParameterDescriptor(read_only=True, dynamic_typing=True)
-        value = self.declare_parameter(name, None if default is ... else default, descriptor).value
+        if not self.has_parameter(name):
+            descriptor = ParameterDescriptor(read_only=True, dynamic_typing=True)
+            self.declare_parameter(name, None if default is ... else default, descriptor)
+        value = self.get_parameter(name).value
         if value is None and default is ...:
             raise InputError(self.get_fully_qualified_name(), f"the parameter {name} is missing")
         return value
@@ -91,20 +114,20 @@ class PolledNode(Node):
         executor.add_node(self)
         check_at = 0.0
         while self.running:
-            now = time.monotonic()
-            if now >= check_at:
-                check_at = now + _LONGEST_SLEEP
+            if time.monotonic() >= check_at:
+                check_at = time.monotonic() + _LONGEST_SLEEP
                 if not self._supervised():
                     return
-            if now < self.wake_at:
-                executor.spin_once(timeout_sec=min(self.wake_at, check_at) - now)
+            if (wait := self.wake_at - self.now()) > 0:
+                wait = wait if self.simulated_time is None else math.inf  # the clock comes as messages
+                executor.spin_once(timeout_sec=min(wait, _LONGEST_SLEEP))
                 continue
             for _ in range(_LARGEST_BATCH):
                 received = self._received
                 executor.spin_once(timeout_sec=0.0)
                 if self._received == received:
                     break
-            self.wake_at = self.poll(time.monotonic())
+            self.wake_at = self.poll(self.now())
 
     def _supervised(self) -> bool:
         """False once the process that should stop this one has died, before or after this one started."""

@@ -25,6 +25,12 @@ class Driver:
     def _clock(self) -> float:
         return self.opening.time if self.opening else self._alarm.now
 
+    @property
+    def getting_ready(self) -> bool:
+        """Whether the body has yet to finish its last move, or to turn towards the claimed cell."""
+        claims, ready = self.claims, self.claims.seen.ready if self.claims.seen else None
+        return bool(claims.target and (claims.entering or (ready is not None and claims.target not in ready)))
+
     def boot(self, seen: Observation, now: float) -> None:
         timing, time = (self._timing, now) if seen.step is None else (LOCKSTEP, seen.step)
         self.claims = Claims(self._robot, self._boot, timing, time)
@@ -45,7 +51,7 @@ class Driver:
         claims, target = self.claims, self.claims.target
         if seen.halted and claims.fresh(self._clock):
             target = seen.entering
-        elif target and not claims.start(self._clock):
+        elif target and (self.getting_ready or not claims.start(self._clock)):
             target = None
         if target is None:
             return None
@@ -70,7 +76,11 @@ class Driver:
         if not expired and silent.isdisjoint(cells):
             return "", False
         if not cells:
-            return "the pose or the scan is out of date", True
+            slow = self.getting_ready and claims.fresh(self._clock)
+            return (
+                "the base is not carrying out its moves" if slow else "the pose or the scan is out of date",
+                True,
+            )
         return f"{format_cell(cells[0])} is not seen to be empty, and no robot there gives way", True
 
     def sides_to_ask(self) -> tuple[int, ...]:

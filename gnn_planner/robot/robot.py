@@ -10,6 +10,7 @@ import secrets
 from collections import Counter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gnn_planner.decision.planner import Planner
 from gnn_planner.decision.settings import Settings
@@ -18,6 +19,7 @@ from gnn_planner.policy.model import Model
 from gnn_planner.robot.claims import move_between
 from gnn_planner.robot.detour import Detour
 from gnn_planner.robot.driver import Driver
+from gnn_planner.robot.errand import Errand
 from gnn_planner.robot.frames import CONTESTING, DECIDING, GOING, MAX_ID, MAX_STEP, STAYING, Frame, FrameError
 from gnn_planner.robot.link import Link, Network
 from gnn_planner.robot.signals import Move, Observation, Output, Status, Tile, scan_reach
@@ -27,7 +29,7 @@ from gnn_planner.robot.view import View, sensed_robots
 from gnn_planner.world.grid import WAIT, Blocked, Cell, format_cell
 from gnn_planner.world.sensing import FREE, ROBOT, WALL
 
-_STUCK_STEPS = 10  # without a move, after which a robot reports that it is blocked
+_STUCK_STEPS = 10  # without a move, after which a robot reports that it is stuck
 
 
 class Robot:
@@ -38,7 +40,7 @@ class Robot:
         model: Model,
         settings: Settings,
         robot_id: int,
-        goal: Cell,
+        goal: Cell | None,
         blocked: Blocked,
         *,
         network: Network | None = None,
@@ -48,13 +50,15 @@ class Robot:
         if not 0 <= robot_id <= MAX_ID:
             raise InputError("robot id", f"{robot_id} is outside 0 to {MAX_ID}")
         self.id, self.boot = robot_id, secrets.randbits(32) if boot is None else boot
-        self.goal = self._waypoint = (int(goal[0]), int(goal[1]))
+        self._errand = Errand(goal, blocked if settings.prior_map else np.zeros_like(blocked))
+        self._waypoint = self.goal or (0, 0)
         self.held = False  # while set, the robot starts no move but still answers its neighbours
+        self.fault = ""  # what the host says keeps the body from moving
         self.wake_at = math.inf
         self.counters: Counter[str] = Counter()
         self._timing = timing = timing or Timing()
         self._shape, self._alarm = blocked.shape, Alarm()
-        ids, goals = np.array([robot_id]), np.array([goal], np.int32)
+        ids, goals = np.array([robot_id]), np.array([self._waypoint], np.int32)
         self._planner = planner = Planner(model, settings, ids=ids, goals=goals, maps=blocked[None])
         self.scan_reach = scan_reach(planner.fov, planner.r_comm)
         self.link = Link(network or Network(), timing, planner, model.manifest.digest, self.counters)
@@ -64,8 +68,25 @@ class Robot:
         self._announced = (DECIDING, 1)  # the phase and links in the last frame
         self._asked: tuple[int, ...] = ()  # and the sides whose grants it requested
         self._commanded_step = -1  # in lockstep
-        self._idle_cell, self._idle_steps, self._obstacle = self.goal, 0, ""
+        self._idle_cell, self._idle_steps, self._obstacle = self._waypoint, 0, ""
         self._rest_until = self._twin_until = self._surveyed_at = -math.inf
+
+    @property
+    def goal(self) -> Cell | None:
+        return self._errand.goal
+
+    @property
+    def cell(self) -> Cell | None:
+        """Where the latest observation has it."""
+        seen = self._driver.claims.seen
+        return seen.cell if seen else None
+
+    @property
+    def neighbours(self) -> list[int]:
+        """The ids of the robots in radio range."""
+        turn = self._turn
+        peers = self.link.in_range(turn.step, turn.cell).values() if turn else ()
+        return sorted(peer.frame.sender for peer in peers)
 
     @property
     def tiles(self) -> frozenset[Tile]:
@@ -85,27 +106,43 @@ class Robot:
         claims, now = self._driver.claims, self._alarm.now
         if now < self._twin_until:
             return Status("duplicate", f"another robot is using id {self.id}")
+        if answer := self._errand.answer(now):
+            return answer
         if self._turn is None or claims.seen is None:
-            return Status("starting", "waiting for a pose and a scan")
+            return Status("starting", self.fault or "waiting for a pose and a scan")
         if self.held:
-            return Status("held")
+            return Status("stopped")
+        if self.fault:
+            return Status("stuck", self.fault)
+        if self.goal is None:
+            return Status("idle")
         if claims.seen.cell == self.goal and not claims.entering:
             return Status("arrived")
         if not self._driver.opening and now - claims.seen.time > self._timing.silence:
-            return Status("blocked", "the pose or the scan is out of date")
+            return Status("stuck", "the pose or the scan is out of date")
+        if self._errand.taken_by is not None:
+            return Status("stuck", f"robot {self._errand.taken_by} has the same goal, and is on it")
         if self._detour.cut_off_for:
             cells = ", ".join(map(format_cell, sorted(self._detour.silent)))
-            return Status("blocked", f"no route past the silent robot at {cells}")
+            return Status("stuck", f"no route past the silent robot at {cells}")
         if self._idle_steps <= _STUCK_STEPS:
             return Status("moving")
         near = ", ".join(f"robot {peer}" for peer in sorted(self.link.peers_within(self._turn.cell, 2)))
-        return Status(
-            "blocked", self._obstacle or (f"no way past {near}" if near else "no route to the goal")
-        )
+        return Status("stuck", self._obstacle or (f"no way past {near}" if near else "no route to the goal"))
 
-    def set_goal(self, goal: Cell) -> None:
-        """Takes effect from the next step."""
-        self.goal, self._idle_steps = (int(goal[0]), int(goal[1])), 0
+    def set_goal(self, goal: Cell | None) -> str:
+        """Takes effect from the next step. Returns why the goal is refused, if it is; the old one then stays."""
+        if not (refusal := self._errand.take(goal, self.cell)):
+            self._idle_steps = 0
+        return refusal
+
+    def reject_goal(self, reason: str) -> None:
+        """Report a goal that the host could not make a cell of."""
+        self._errand.reject(reason)
+
+    def set_overhead(self, cells: NDArray[np.uint8]) -> None:
+        """A map from above, (height, width) of FREE, WALL and UNSEEN."""
+        self._planner.set_overhead(cells)
 
     def observe(self, seen: Observation, now: float) -> None:
         if len(seen.scan) <= 2 * self.scan_reach:
@@ -191,9 +228,9 @@ class Robot:
             self._survey(seen)
 
     def _begin_if_due(self, seen: Observation) -> Turn:
-        turn, claims, link = self._turn, self._driver.claims, self.link
+        turn, link = self._turn, self.link
         assert turn is not None
-        if self._driver.opening or (claims.target and claims.entering):  # never plan more than one cell ahead
+        if self._driver.opening or self._driver.getting_ready:  # never plan more than one cell ahead
             return turn
         lead = 0
         if link.latest_step > turn.step + (turn.phase <= CONTESTING):
@@ -213,7 +250,7 @@ class Robot:
             link.drop_records()
         link.move_to(cell, self._shape)
         sensed = self._survey(seen)
-        waypoint, closed = self._detour.steer(cell, self.goal)
+        waypoint, closed = self._detour.steer(cell, self._errand.aim(step, cell, link.peers.values()))
         if waypoint != self._waypoint:
             self._planner.set_goal(0, waypoint)
             self._waypoint = waypoint
@@ -319,5 +356,6 @@ class Robot:
             records=link.records_to_send(now),
             request=driver.request(link.serial, sides) if sides else None,
             grants=grants,
+            home=turn.next_cell == self.goal,
         )
         return link.send(frame, now, news=news)

@@ -17,6 +17,7 @@ class Observation(NamedTuple):
     scan: NDArray[np.uint8]  # a square centred on `cell`, reaching at least `scan_reach` cells each way
     entering: Cell | None = None  # the second cell, from the start of a move until the first is left
     halted: bool = False  # stopped between the two cells; the move resumes when it is commanded again
+    ready: tuple[Cell, ...] | None = None  # the cells that the body is poised to enter; None for any
     step: int | None = None  # only from a world that runs in lockstep, where each step takes one command
 
 
@@ -39,7 +40,7 @@ class Output(NamedTuple):
 
 
 class Status(NamedTuple):
-    state: str  # starting, moving, arrived, blocked, held or duplicate
+    state: str  # starting, idle, accepted, rejected, moving, arrived, stuck, stopped or duplicate
     reason: str = ""
 
 

@@ -68,7 +68,7 @@ def test_only_the_five_moves_are_read_and_up_is_plus_y():
 
 def test_a_status_carries_its_reason_and_counters():
     (status,) = over_the_wire(
-        messages.status_message("robot_1", Status("blocked", "why"), {"timeouts": 2})
+        messages.status_message("robot_1", Status("stuck", "why"), {"timeouts": 2})
     ).status
-    assert (status.name, status.message, status.level) == ("robot_1", "blocked: why", status.WARN)
+    assert (status.name, status.message, status.level) == ("robot_1", "stuck: why", status.WARN)
     assert (messages.read_counter(status, "timeouts"), messages.read_counter(status, "moves")) == (2, 0)

@@ -65,7 +65,7 @@ def test_a_robot_goes_the_long_way_round_a_dead_one():
 
 def test_a_robot_names_what_blocks_it_and_goes_on_when_that_is_gone():
     fleet = Fleet(["......."], [(0, 0), (0, 3)], [(0, 6)])
-    assert fleet.run(10) == ["blocked"]
+    assert fleet.run(10) == ["stuck"]
     assert "(x=3, y=0)" in fleet.robots[0].status.reason
     fleet.floor.lift(1, fleet.now)
     assert fleet.run(10) == ["arrived"]
@@ -101,7 +101,7 @@ def test_hold_resume_and_a_new_goal():
     (robot,) = fleet.robots
     fleet.run(1.5)
     robot.held = True
-    assert fleet.run(5) == ["held"]
+    assert fleet.run(5) == ["stopped"]
     assert fleet.floor.bodies[0].cell == (2, 2)
     robot.held = False
     robot.set_goal((0, 0))
@@ -113,14 +113,14 @@ def test_no_move_starts_without_scans():
     fleet = Fleet(OPEN, [(2, 0)], [(2, 6)])
     fleet.run(0.6)
     fleet.blind = True
-    assert fleet.run(10) == ["blocked"]
+    assert fleet.run(10) == ["stuck"]
     assert fleet.robots[0].counters["moves"] == 1
 
 
 def test_a_base_that_ignores_commands_is_reported():
     fleet = Fleet(OPEN, [(2, 0)], [(2, 6)])
     fleet.floor.command = lambda robot, target, now: None
-    assert fleet.run(5) == ["blocked"]
+    assert fleet.run(5) == ["stuck"]
     assert "base" in fleet.robots[0].status.reason
 
 
@@ -177,3 +177,29 @@ def test_noise_and_well_formed_nonsense_neither_raise_nor_drive_into_anything():
         fleet.run(0.1)
     assert robot.counters["moves"] > 0
     assert sum(robot.counters[cause] for cause in ("malformed", "oversized", "other_fleet")) == 600
+
+
+def test_an_idle_robot_gives_its_cell_to_one_that_wants_it():
+    fleet = Fleet(["......", "##.###"], [(0, 0), (0, 5)], [(0, 5), None])
+    assert fleet.run(40) == ["arrived", "idle"]
+
+
+def test_of_two_robots_with_one_goal_the_second_waits_its_turn():
+    fleet = Fleet(OPEN, [(2, 1), (2, 6)], [(2, 3), (2, 3)])
+    assert fleet.run(10) == ["arrived", "stuck"]
+    assert fleet.robots[1].status.reason == "robot 0 has the same goal, and is on it"
+    assert fleet.robots[0].counters["moves"] == 2
+    fleet.robots[0].set_goal((0, 0))
+    assert fleet.run(12) == ["arrived", "arrived"]
+
+
+@pytest.mark.parametrize(("goal", "cause"), [((0, 9), "off the"), ((0, 3), "wall"), ((0, 4), "no route")])
+def test_a_bad_goal_is_rejected_and_the_old_one_stays(goal, cause):
+    fleet = Fleet(["...#."], [(0, 0)], [(0, 2)])
+    (robot,) = fleet.robots
+    fleet.run(0.5)
+    assert cause in robot.set_goal(goal)
+    assert robot.status.state == "rejected"
+    assert fleet.run(8) == ["arrived"]
+    assert robot.set_goal((0, 0)) == ""
+    assert robot.status.state == "accepted"
