@@ -2,12 +2,26 @@
 
 from gnn_planner.robot.signals import Tile
 
+MAP_FRAME = "map"
+SIMULATION = "sim_"  # how the name of a simulated fleet begins
+
+DIAGNOSTICS = "diagnostics"  # in the root namespace, where the standard tools look for it
 # In the fleet's namespace
 MAP = "map"
-DIAGNOSTICS = "diagnostics"
+OVERHEAD_MAP = "overhead_map"
+REPORTS = "reports"
+STOP = "stop"
+STOP_RECORD = "stop_record"
+POSES = "poses"
 # In a robot's namespace
+GOAL = "goal_pose"
 SCAN = "cell_scan"
 MOVE = "move"
+
+
+def in_fleet(fleet: str, *parts: str) -> str:
+    """An absolute name. `fleet` may come with or without its leading slash."""
+    return "/".join(("", fleet.strip("/"), *parts))
 
 
 def robot_name(robot: int) -> str:

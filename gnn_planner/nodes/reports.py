@@ -1,0 +1,165 @@
+"""What a robot tells whoever is watching, as a `DiagnosticArray`. No robot's decision rests on a report."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+
+from gnn_planner.nodes import names
+from gnn_planner.nodes.messages import RELIABLE
+from gnn_planner.nodes.polled import PolledNode
+from gnn_planner.world.grid import Cell
+
+# Seconds on the computer's clock, also under a simulated one
+HEARTBEAT = 1.0
+SILENT_AFTER = 5 * HEARTBEAT  # a robot unheard for this long is off, or out of reach
+_LEAST_GAP = 0.25  # between reports that only tell of progress
+
+_LEVELS = {
+    "stuck": DiagnosticStatus.WARN,
+    "rejected": DiagnosticStatus.WARN,
+    "stopped": DiagnosticStatus.WARN,
+    "duplicate": DiagnosticStatus.ERROR,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """Positions are metres in the map frame. None stands for a pose that is not known yet, or no goal."""
+
+    name: str
+    id: int
+    state: str
+    reason: str = ""
+    stopped: bool = False  # by a fleet stop, whatever the state
+    request: str = ""  # the stamp of the last `goal_pose` that the robot answered
+    step: int = 0
+    cell: Cell | None = None
+    goal: Cell | None = None
+    position: tuple[float, float] | None = None
+    goal_position: tuple[float, float] | None = None
+    view: tuple[float, float, float, float] | None = None  # the field of view: centre x, y, yaw and side
+    cell_size: float = 1.0
+    neighbours: tuple[int, ...] = ()  # ids within radio range
+    loss: float = 0.0  # the share of neighbours' recent frames that never came
+    step_time: float = 0.0  # seconds that recent steps took
+    missing: tuple[str, ...] = ()  # input topics that are silent or stale
+    counters: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def summary(self) -> str:
+        return f"{self.state}: {self.reason}" if self.reason else self.state
+
+    @property
+    def level(self) -> bytes:
+        return _LEVELS.get(self.state, DiagnosticStatus.WARN if self.missing else DiagnosticStatus.OK)
+
+
+def listen_to_reports(node: PolledNode, fleet: str, callback: Callable[[Report], None]) -> None:
+    """Calls back with every report from now on, in each robot's own order. `fleet` is its namespace."""
+
+    def take(message: DiagnosticArray) -> None:
+        for report in read_reports(message):
+            callback(report)
+
+    node.listen(DiagnosticArray, names.in_fleet(fleet, names.REPORTS), take, RELIABLE)
+
+
+class Reporter:
+    """A robot's end. Nothing is latched, so that whatever a listener hears is true at that moment."""
+
+    def __init__(self, node: PolledNode, fleet: str) -> None:
+        self._node, self._fleet = node, fleet
+        self._reports = node.create_publisher(DiagnosticArray, names.in_fleet(fleet, names.REPORTS), RELIABLE)
+        self._diagnostics = node.create_publisher(DiagnosticArray, f"/{names.DIAGNOSTICS}", 1)
+        self._news: object = None
+        self._progress: object = None
+        self._sent_at = self._diagnosed_at = -math.inf
+
+    def update(self, news: object, progress: object, describe: Callable[[], Report]) -> float:
+        """Report at once if `news` has changed, and soon if `progress` has. Returns the seconds until due."""
+        now = time.monotonic()
+        wait = self._sent_at + (HEARTBEAT if progress == self._progress else _LEAST_GAP) - now
+        if news == self._news and wait > 0:
+            return wait
+        self._news, self._progress, self._sent_at = news, progress, now
+        message = report_message(self._fleet, describe())
+        message.header.stamp = self._node.get_clock().now().to_msg()
+        self._reports.publish(message)
+        if now >= self._diagnosed_at + HEARTBEAT:  # the rate that diagnostic tools expect
+            self._diagnosed_at = now
+            self._diagnostics.publish(message)
+        return HEARTBEAT
+
+
+def report_message(fleet: str, report: Report) -> DiagnosticArray:
+    values = {
+        key: write(value) for key, (write, _) in _VALUES.items() if _told(value := getattr(report, key))
+    }
+    values.update((key, str(count)) for key, count in sorted(report.counters.items()))
+    status = DiagnosticStatus(
+        level=report.level,
+        # Aggregators read a slash as a level of their tree, and group by what comes before the colon.
+        name=f"{fleet.strip('/').replace('/', ' ')}: {report.name}",
+        hardware_id=names.in_fleet(fleet, report.name),
+        message=report.summary,
+        values=[KeyValue(key=key, value=value) for key, value in values.items()],
+    )
+    return DiagnosticArray(status=[status])
+
+
+def read_reports(message: DiagnosticArray) -> list[Report]:
+    """Entries that are not a robot's report are left out."""
+    reports = []
+    for status in message.status:
+        values = {pair.key: pair.value for pair in status.values}
+        state, _, reason = status.message.partition(": ")
+        try:
+            known = {key: read(values.pop(key)) for key, (_, read) in _VALUES.items() if key in values}
+        except ValueError:
+            continue
+        if "id" in known:
+            counters = {key: int(text) for key, text in values.items() if text.isdecimal()}
+            name = status.hardware_id.rpartition("/")[2]
+            reports.append(Report(name=name, state=state, reason=reason, counters=counters, **known))
+    return reports
+
+
+def _told(value: object) -> bool:
+    return value is not None and value != ""
+
+
+def _write_numbers(numbers: tuple[float, ...]) -> str:
+    return " ".join(f"{round(number, 4):.12g}" for number in numbers)
+
+
+def _read_numbers(text: str, count: int, kind: type = float) -> tuple[Any, ...]:
+    numbers = tuple(map(kind, text.split()))
+    if len(numbers) != count or not all(abs(number) < math.inf for number in numbers):
+        raise ValueError(text)
+    return numbers
+
+
+_Codec = tuple[Callable[[Any], str], Callable[[str], Any]]
+_NUMBER: _Codec = (lambda number: _write_numbers((number,)), lambda text: _read_numbers(text, 1)[0])
+_POINT: _Codec = (_write_numbers, lambda text: _read_numbers(text, 2))
+_CELL: _Codec = (lambda cell: _write_numbers(cell[::-1]), lambda text: _read_numbers(text, 2, int)[::-1])
+_VALUES: dict[str, _Codec] = {
+    "id": (str, int),
+    "stopped": (str, "True".__eq__),
+    "request": (str, str),
+    "step": (str, int),
+    "cell": _CELL,  # x then y, as in scenario files
+    "goal": _CELL,
+    "position": _POINT,
+    "goal_position": _POINT,
+    "view": (_write_numbers, lambda text: _read_numbers(text, 4)),
+    "cell_size": _NUMBER,
+    "neighbours": (_write_numbers, lambda text: tuple(map(int, text.split()))),
+    "loss": _NUMBER,
+    "step_time": _NUMBER,
+    "missing": (" ".join, lambda text: tuple(text.split())),
+}
