@@ -1,7 +1,7 @@
 """Runs whole fleets in lockstep on a perfect radio, with the robots' own kernels."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from gnn_planner.decision.planner import Planner
 from gnn_planner.decision.settings import Settings
 from gnn_planner.policy.inbox import Inbox
 from gnn_planner.policy.model import Model
+from gnn_planner.simulation.sky_survey import Surveys
 from gnn_planner.simulation.stack import Stack, split_into_stacks
 from gnn_planner.world.grid import MOVES, Cells, Paths
 from gnn_planner.world.metrics import Score, score_paths
@@ -27,17 +28,29 @@ class Run:
 
 
 def run_scenarios(
-    scenarios: Sequence[Scenario], model: Model, settings: Settings, max_steps: int | None = None
+    scenarios: Sequence[Scenario],
+    model: Model,
+    settings: Settings,
+    max_steps: int | None = None,
+    *,
+    uav: bool = False,
+    watch: Callable[[int, int], None] | None = None,
 ) -> list[Run]:
-    """Each run ends when all its robots are home at once, or after `max_steps`."""
+    """Each run ends when all its robots are home at once, or after `max_steps`.
+
+    `watch` is told each step's number, and how many robots of the scenarios under way are not home.
+    """
     stacks = split_into_stacks(scenarios, prior_map=settings.prior_map)
-    return [run for part in stacks for run in _run_stack(scenarios[part], model, settings, max_steps)]
+    return [
+        run for part in stacks for run in _run_stack(scenarios[part], model, settings, max_steps, uav, watch)
+    ]
 
 
 def warm_up(model: Model, settings: Settings) -> None:
     """Compile, or load from the cache, every kernel that a robot with these settings can call."""
     cells = np.array([(0, 0), (0, 1)], np.int32)
-    run_scenarios([Scenario("warm-up", np.zeros((2, 2), np.bool_), cells, cells[::-1])], model, settings, 2)
+    scenario = Scenario("warm-up", np.zeros((2, 2), np.bool_), cells, cells[::-1])
+    run_scenarios([scenario], model, settings, 2, uav=True)
     if settings.escape:
         load_escape_kernels()
 
@@ -55,10 +68,16 @@ def step_fleet(planner: Planner, stack: Stack, step: int, cells: Cells) -> np.nd
 
 
 def _run_stack(
-    scenarios: Sequence[Scenario], model: Model, settings: Settings, max_steps: int | None
+    scenarios: Sequence[Scenario],
+    model: Model,
+    settings: Settings,
+    max_steps: int | None,
+    uav: bool,
+    watch: Callable[[int, int], None] | None,
 ) -> list[Run]:
     stack = Stack(scenarios, model.manifest.fov, settings.radio_range(model.manifest))
     planner = Planner(model, settings, ids=stack.ids, goals=stack.goals, maps=stack.robot_maps())
+    surveys = Surveys(scenarios) if uav else None
     limits = np.array([max_steps or scenario.default_max_steps for scenario in scenarios])
     last_steps, escape_moves = np.zeros((2, len(scenarios)), np.int64)
     frames = [np.concatenate([scenario.starts for scenario in scenarios])]
@@ -73,6 +92,10 @@ def _run_stack(
             planner.keep(going)
             stack.keep(going)
             cells, running = cells[going], running[going]
+        if watch:
+            watch(step, int(away.sum()))
+        if surveys:
+            surveys.inform(planner, stack, cells)
         moves = step_fleet(planner, stack, step, cells)
         escape_moves += np.bincount(
             stack.owners[(planner.planned >= 0) & (moves > 0)], minlength=len(scenarios)
