@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from gnn_planner.errors import InputError
-from gnn_planner.formats.text import read_yaml
+from gnn_planner.formats.plain_yaml import read_yaml
+from gnn_planner.formats.text import write_text
+from gnn_planner.world.clearance import DEFAULT_CELL_SIZE
 from gnn_planner.world.grid import Cell, Paths, format_cell
 from gnn_planner.world.metrics import arrival_steps
 from gnn_planner.world.scenario import Scenario, check_map_size
@@ -17,7 +19,10 @@ _LARGEST = 10**9
 
 def read_problem(path: Path, robots: int | None = None) -> Scenario:
     """The file's first `robots` agents, or all. Their names are ignored."""
-    content = read_yaml(path)
+    return parse_problem(path, read_yaml(path), robots, DEFAULT_CELL_SIZE)
+
+
+def parse_problem(path: Path, content: dict[str, Any], robots: int | None, cell_size: float) -> Scenario:
     grid, agents = content.get("map"), content.get("agents")
     if not isinstance(grid, dict) or not isinstance(agents, list):
         raise InputError(path, "not a libMultiRobotPlanning problem: it needs 'map' and a list of 'agents'")
@@ -40,7 +45,7 @@ def read_problem(path: Path, robots: int | None = None) -> Scenario:
         ]
         for key in ("start", "goal")
     )
-    return Scenario(str(path), blocked, np.array(starts), np.array(goals))
+    return Scenario(str(path), blocked, np.array(starts), np.array(goals), cell_size)
 
 
 def write_problem(path: Path, scenario: Scenario) -> None:
@@ -50,7 +55,7 @@ def write_problem(path: Path, scenario: Scenario) -> None:
     for robot, (start, goal) in enumerate(zip(scenario.starts, scenario.goals, strict=True)):
         lines.append(f"  - name: agent{robot}")
         lines += [f"    start: {start[::-1].tolist()}", f"    goal: {goal[::-1].tolist()}"]
-    _write_lines(path, lines)
+    write_text(path, "\n".join(lines) + "\n")
 
 
 def read_schedule(path: Path) -> Paths:
@@ -82,7 +87,7 @@ def write_schedule(path: Path, paths: Paths, seconds: float) -> None:
         lines.append(f"  agent{robot}:")
         route = paths[: arrival + 1, robot].tolist()
         lines += [f"    - {{x: {col}, y: {row}, t: {step}}}" for step, (row, col) in enumerate(route)]
-    _write_lines(path, lines)
+    write_text(path, "\n".join(lines) + "\n")
 
 
 def _field(entry: Any, key: str) -> Any:
@@ -94,10 +99,3 @@ def _cell(path: Path, pair: Any, role: str) -> Cell:
     if not is_pair or not all(type(n) in (int, float) and abs(n) < _LARGEST and n == int(n) for n in pair):
         raise InputError(path, f"{role} must be two whole numbers, [x, y]")
     return int(pair[1]), int(pair[0])
-
-
-def _write_lines(path: Path, lines: list[str]) -> None:
-    try:
-        path.write_text("\n".join(lines) + "\n", encoding="utf-8")
-    except OSError as error:
-        raise InputError(path, f"cannot be written: {error.strerror}") from error

@@ -1,13 +1,13 @@
 """MovingAI `.map` and `.scen` files (Stern et al. 2019). x is the column, y the row."""
 
-import os
 import re
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import numpy as np
 
 from gnn_planner.errors import InputError
-from gnn_planner.formats.text import read_text
+from gnn_planner.formats.text import find_beside, read_text, write_text
+from gnn_planner.world.clearance import DEFAULT_CELL_SIZE
 from gnn_planner.world.grid import Blocked
 from gnn_planner.world.scenario import MAX_ROBOTS, Scenario, check_map_size
 
@@ -40,7 +40,7 @@ def read_map(path: Path) -> Blocked:
     return np.isin(terrain, list(_IMPASSABLE.encode())).reshape(height, width)
 
 
-def read_scenario(path: Path, robots: int | None = None) -> Scenario:
+def read_scenario(path: Path, robots: int | None = None, cell_size: float = DEFAULT_CELL_SIZE) -> Scenario:
     """The file's first `robots` rows, or all. Its size and length columns are unreliable and ignored."""
     lines = _filled_lines(path)
     if lines and lines[0][1].lower().startswith("version"):
@@ -60,15 +60,21 @@ def read_scenario(path: Path, robots: int | None = None) -> Scenario:
         if row[1].lower() != rows[0][0].lower():
             raise InputError(path, f"line {number} names a second map, {row[1]}")
     cells = np.array([row[1:] for row in rows], np.int32)
-    return Scenario(str(path), read_map(_find_map(path, rows[0][0])), cells[:, [1, 0]], cells[:, [3, 2]])
+    blocked = read_map(find_beside(path, rows[0][0], "map"))
+    return Scenario(str(path), blocked, cells[:, [1, 0]], cells[:, [3, 2]], cell_size)
+
+
+def write_map(path: Path, blocked: Blocked) -> None:
+    height, width = blocked.shape
+    terrain = b"\n".join(map(bytes, np.frombuffer(b".@", np.uint8)[blocked.view(np.uint8)])).decode()
+    write_text(path, f"type octile\nheight {height}\nwidth {width}\nmap\n{terrain}\n")
 
 
 def write_scenario(path: Path, scenario: Scenario) -> None:
     """Write `path` and a map of the same name beside it. The length column is the Manhattan distance."""
     height, width = scenario.blocked.shape
     map_path = path.with_suffix(".map")
-    terrain = "".join("".join(row) + "\n" for row in np.where(scenario.blocked, "@", "."))
-    map_path.write_text(f"type octile\nheight {height}\nwidth {width}\nmap\n{terrain}", encoding="utf-8")
+    write_map(map_path, scenario.blocked)
     rows = (
         (0, map_path.name, width, height, *start[::-1], *goal[::-1], abs(start - goal).sum())
         for start, goal in zip(scenario.starts, scenario.goals, strict=True)
@@ -81,13 +87,3 @@ def write_scenario(path: Path, scenario: Scenario) -> None:
 def _filled_lines(path: Path) -> list[tuple[int, str]]:
     lines = enumerate(map(str.strip, read_text(path).splitlines()), start=1)
     return [(number, line) for number, line in lines if line]
-
-
-def _find_map(scenario: Path, name: str) -> Path:
-    """Scenarios often give their author's folder, or letter case that only Windows forgives."""
-    if os.path.isfile(scenario.parent / name):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-        return scenario.parent / name
-    for beside in sorted(scenario.parent.iterdir()):
-        if beside.name.lower() == PureWindowsPath(name).name.lower():
-            return beside
-    raise InputError(scenario, f"its map {name} is missing from {scenario.parent.resolve()}")

@@ -4,18 +4,56 @@ from pathlib import Path
 
 import numpy as np
 
-from gnn_planner.formats import libmrp, movingai
+from gnn_planner.errors import InputError
+from gnn_planner.formats import libmrp, movingai, nav2
+from gnn_planner.formats.plain_yaml import read_yaml
+from gnn_planner.world.frame import GridFrame
+from gnn_planner.world.grid import Blocked
+from gnn_planner.world.gridding import FineMap, Gridding, lay_grid
 from gnn_planner.world.scenario import Scenario, draw_scenario
 
 DRAWN_ROBOTS = 10
+_USUAL = Gridding()
 
 
-def load_scenario(path: Path | str, robots: int | None = None, seed: int = 0) -> Scenario:
+def load_scenario(
+    path: Path | str, robots: int | None = None, seed: int = 0, *, gridding: Gridding = _USUAL
+) -> Scenario:
     """A scenario's first `robots` (all by default); for a bare map, starts and goals drawn from `seed`."""
-    path = Path(path)
-    if path.suffix.lower() == ".map":
-        blocked = movingai.read_map(path)
-        return draw_scenario(str(path), blocked, robots or DRAWN_ROBOTS, np.random.default_rng(seed))
-    if path.suffix.lower() in (".yaml", ".yml"):
-        return libmrp.read_problem(path, robots)
-    return movingai.read_scenario(path, robots)
+    opened = open_file(Path(path), robots, gridding.cell_size)
+    if isinstance(opened, Scenario):
+        return opened
+    blocked, frame = grid_of(opened, gridding)
+    rng = np.random.default_rng(seed)
+    return draw_scenario(str(Path(path)), blocked, robots or DRAWN_ROBOTS, rng, frame.cell_size, frame.origin)
+
+
+def load_map(path: Path | str, gridding: Gridding = _USUAL) -> tuple[Blocked, GridFrame]:
+    """The planning grid of a map or a scenario, and where it lies."""
+    return grid_of(open_file(Path(path), 1, gridding.cell_size), gridding)
+
+
+def open_file(path: Path, robots: int | None, cell_size: float) -> Scenario | FineMap | Blocked:
+    suffix = path.suffix.lower()
+    if suffix == ".map":
+        return movingai.read_map(path)
+    if suffix in (".pgm", ".png", ".bmp"):
+        raise InputError(path, "an image has no scale; give the Nav2 YAML file that names it")
+    if suffix not in (".yaml", ".yml"):
+        return movingai.read_scenario(path, robots, cell_size)
+    content = read_yaml(path)
+    if nav2.describes_map(content):
+        return nav2.read_fine_map(path, content)
+    if "agents" not in content and not isinstance(content.get("map"), dict):
+        kinds = "a Nav2 map, with 'image', nor a libMultiRobotPlanning problem, with 'map' and 'agents'"
+        raise InputError(path, f"neither {kinds}")
+    return libmrp.parse_problem(path, content, robots, cell_size)
+
+
+def grid_of(opened: Scenario | FineMap | Blocked, gridding: Gridding) -> tuple[Blocked, GridFrame]:
+    if isinstance(opened, FineMap):
+        return lay_grid(opened, gridding)
+    if gridding.offset and any(gridding.offset):
+        raise InputError("grid offset", "only a Nav2 map takes one; this map is a grid already")
+    blocked = opened.blocked if isinstance(opened, Scenario) else opened
+    return blocked, GridFrame(blocked.shape[0], blocked.shape[1], gridding.cell_size)

@@ -8,9 +8,10 @@ from dataclasses import fields
 from pathlib import Path
 
 from gnn_planner.errors import InputError
+from gnn_planner.formats.sections import parse_section
 from gnn_planner.formats.text import read_text
 from gnn_planner.learning.cluster import Cluster
-from gnn_planner.learning.recipe import Recipe, parse_section
+from gnn_planner.learning.recipe import Recipe
 from gnn_planner.learning.storage import write_whole
 from gnn_planner.policy import manifest
 

@@ -102,6 +102,12 @@ def observation_size(kind: str, fov: int) -> int:
     return paper_view.observation_size(fov) if kind == "paper" else route_view.observation_size(fov)
 
 
+def model_beside(name: str, folder: Path) -> str:
+    """A model as a file in `folder` names it. As with `--model`, a shipped model's name wins."""
+    shipped = name == GREEDY or name in (model.name for model in share_path("models").iterdir())
+    return name if shipped else str(folder.absolute() / name)
+
+
 def find_model(name_or_folder: str | Path) -> Path:
     """A shipped model's name wins; write ./NAME for a folder of that name."""
     shipped = {folder.name: folder for folder in share_path("models").iterdir() if folder.is_dir()}

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from gnn_planner.errors import InputError
+from gnn_planner.world.clearance import DEFAULT_CELL_SIZE
+from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import UNREACHABLE, Blocked, Cells, distances_to, format_cell, label_regions
 
 MAX_SIDE = 2048  # cells
 MAX_ROBOTS = 20_000
 MAX_ROBOT_CELLS = 2_000_000_000  # every robot keeps its own map, at 3 bytes a cell
+_AT_ZERO = Pose()
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,8 @@ class Scenario:
     blocked: Blocked
     starts: Cells
     goals: Cells
+    cell_size: float = DEFAULT_CELL_SIZE  # metres
+    origin: Pose = _AT_ZERO  # of the lower left corner, in the map frame
 
     def __post_init__(self) -> None:
         # One memory layout, so that each kernel compiles once.
@@ -41,6 +46,10 @@ class Scenario:
     @property
     def robots(self) -> int:
         return len(self.starts)
+
+    @property
+    def frame(self) -> GridFrame:
+        return GridFrame(self.blocked.shape[0], self.blocked.shape[1], self.cell_size, self.origin)
 
     @property
     def default_max_steps(self) -> int:
@@ -85,13 +94,20 @@ def check_map_size(source: object, height: int, width: int) -> None:
         raise InputError(source, f"the map is {width}x{height}; each side must be 1 to {MAX_SIDE} cells")
 
 
-def draw_scenario(name: str, blocked: Blocked, robots: int, rng: np.random.Generator) -> Scenario:
+def draw_scenario(
+    name: str,
+    blocked: Blocked,
+    robots: int,
+    rng: np.random.Generator,
+    cell_size: float = DEFAULT_CELL_SIZE,
+    origin: Pose = _AT_ZERO,
+) -> Scenario:
     """Draw starts and goals uniformly from the map's largest region."""
     free = largest_region(blocked)
     if robots > len(free):
         raise InputError(name, f"{robots} robots do not fit in the map's {len(free)} connected cells")
     starts, goals = (free[rng.choice(len(free), robots, replace=False)] for _ in range(2))
-    return Scenario(name, blocked, starts, goals)
+    return Scenario(name, blocked, starts, goals, cell_size, origin)
 
 
 def largest_region(blocked: Blocked) -> Cells:

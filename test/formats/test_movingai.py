@@ -5,9 +5,9 @@ import pytest
 
 from gnn_planner.errors import InputError
 from gnn_planner.formats.movingai import read_scenario, write_scenario
+from gnn_planner.formats.plain_yaml import read_yaml
 from gnn_planner.formats.run_record import format_run_record
 from gnn_planner.formats.scenarios import load_scenario
-from gnn_planner.formats.text import read_yaml
 
 MAP = "type octile\nheight 2\nwidth 4\nmap\n.GS@\nTW..\n"
 SCENARIO = "version 1\n0\tmy room.map\t0\t0\t0\t0\t3\t1\t3.41\n0\tmy room.map\t0\t0\t2\t1\t1\t0\t1.41\n"

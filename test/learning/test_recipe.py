@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gnn_planner.errors import InputError
+from gnn_planner.formats.sections import parse_section
 from gnn_planner.learning import recipe as recipes
-from gnn_planner.learning.recipe import Recipe, parse_section, read_recipe
+from gnn_planner.learning.recipe import Recipe, read_recipe
 from gnn_planner.resources import share_path
 
 SECTIONS = (Recipe, recipes.NetworkRecipe, recipes.CaseRecipe, recipes.ExpertRecipe, recipes.RelabelRecipe)
@@ -20,7 +21,7 @@ KEYS = sorted({entry.name for section in SECTIONS for entry in fields(section)})
         ("", "expected YAML keys"),
         ("rounds: [1", "not valid YAML"),
         ("sampels: 1000", "did you mean samples?"),
-        ("network: {K: 3}", "unknown key network.K"),
+        ("network: {K: 3}", "unknown key network.k"),
         ("network: 3", "network must hold keys and values"),
         ("network: {fov: 8}", "must be odd"),
         ("network: {taps: 0}", "network.taps is 0, but must be a whole number from 1 to 8"),

@@ -1,0 +1,69 @@
+"""The robots of a fleet, and the rules for their names and topics."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from gnn_planner.errors import InputError
+from gnn_planner.robot.base import Base
+from gnn_planner.robot.wiring import Wiring
+from gnn_planner.world.frame import Pose
+
+UAV_NAME = "uav"
+_NAME = re.compile(r"(?!.*__)[A-Za-z][A-Za-z0-9_]{0,31}")
+_TOPIC = re.compile(r"(?=.{1,200}$)/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Member:
+    """Its id is its place in the fleet's list. Poses are in the map frame."""
+
+    name: str
+    base: Base = field(default_factory=Base)
+    wiring: Wiring = field(default_factory=Wiring)
+    start: Pose | None = None
+    goal: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        check_name("name", self.name)
+        if self.name.lower() == UAV_NAME:
+            raise InputError("name", f"{self.name} is kept for the UAV")
+        if self.wiring.pose_frame == "odom" and self.start is None:
+            cause = "odometry starts at zero wherever the robot stands, so give `start: [x, y, yaw]`"
+            raise InputError("start", f"{cause}, or a pose in the map frame and `pose_frame: map`")
+        for key, topic in self.topics.items():
+            check_topic(key, topic)
+
+    @property
+    def topics(self) -> dict[str, str]:
+        """Those that it uses, by their keys."""
+        keys = ["command_topic", "scan_topic"]
+        keys += ["pose_topic"] * (self.wiring.pose_type != "tf")
+        keys += ["odometry_topic"] * bool(self.wiring.odometry_topic)
+        return {key: getattr(self.wiring, key) for key in keys}
+
+
+def check_name(key: str, name: str) -> None:
+    """Names become ROS namespaces, and appear in pages, worlds and tables."""
+    if not _NAME.fullmatch(name):
+        rule = "a letter, then up to 31 letters, digits and single underscores"
+        raise InputError(key, f"{name[:40]!r} cannot be a ROS name; use {rule}")
+
+
+def check_topic(key: str, topic: str) -> None:
+    if not _TOPIC.fullmatch(topic):
+        raise InputError(key, f"{topic[:60]!r} is not a ROS topic name")
+
+
+def check_distinct(fleet_name: str, members: Sequence[Member]) -> None:
+    names: set[str] = set()
+    users: dict[str, str] = {}
+    for member in members:
+        if member.name.lower() in names:
+            raise InputError("robots", f"two are named {member.name}")
+        names.add(member.name.lower())
+        for key, topic in member.topics.items():
+            resolved = topic if topic.startswith("/") else f"/{fleet_name}/{member.name}/{topic}"
+            use = f"{member.name}'s {key}"
+            if (first := users.setdefault(resolved, use)) != use:
+                raise InputError("robots", f"{first} and {use} are both {resolved}; each needs its own")

@@ -1,0 +1,85 @@
+"""Where a round robot fits on a fine map. Lengths are in pixels, and y grows with the row."""
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from gnn_planner.world.grid import Blocked
+
+Counts: TypeAlias = NDArray[np.int32]  # (height + 1, width + 1): a summed-area table of obstacle pixels
+_TOUCH = 1e-6  # an overlap this thin is rounding
+
+
+@njit(cache=True)
+def count_obstacles(free: NDArray[np.bool_]) -> Counts:
+    height, width = free.shape
+    counts = np.zeros((height + 1, width + 1), np.int32)
+    for row in range(height):
+        in_row = 0
+        for col in range(width):
+            in_row += not free[row, col]
+            counts[row + 1, col + 1] = counts[row, col + 1] + in_row
+    return counts
+
+
+@njit(cache=True)
+def _in_box(counts: Counts, left: float, bottom: float, right: float, top: float) -> int:
+    """The obstacle pixels that overlap a box."""
+    x0, y0 = max(0, math.floor(left + _TOUCH)), max(0, math.floor(bottom + _TOUCH))
+    x1 = min(counts.shape[1] - 1, math.ceil(right - _TOUCH))
+    y1 = min(counts.shape[0] - 1, math.ceil(top - _TOUCH))
+    return counts[y1, x1] - counts[y0, x1] - counts[y1, x0] + counts[y0, x0]
+
+
+@njit(cache=True)
+def _disc_is_clear(counts: Counts, x: float, y: float, radius: float) -> bool:
+    if not _in_box(counts, x - radius, y - radius, x + radius, y + radius):
+        return True
+    for row in range(math.floor(y - radius + _TOUCH), math.ceil(y + radius - _TOUCH)):
+        rise = max(row - y, y - row - 1, 0.0)
+        half_chord = math.sqrt(radius * radius - rise * rise)
+        if _in_box(counts, x - half_chord, row, x + half_chord, row + 1):
+            return False
+    return True
+
+
+@njit(cache=True)
+def _in_lane(counts: Counts, x: float, y: float, d_x: float, d_y: float, radius: float) -> int:
+    """The obstacle pixels within `radius` to either side of a line that runs along one axis."""
+    if d_x:
+        return _in_box(counts, min(x, x + d_x), y - radius, max(x, x + d_x), y + radius)
+    return _in_box(counts, x - radius, min(y, y + d_y), x + radius, max(y, y + d_y))
+
+
+@njit(cache=True)
+def block_cells(
+    counts: Counts, height: int, width: int, left: float, bottom: float, side: float, radius: float
+) -> Blocked:
+    """Row 0 is the bottom one. Of two cells with an obstacle between their centres, one is blocked."""
+    blocked = np.ones((height, width), np.bool_)
+    doubtful = []  # the centre is clear, but a way out of the cell is not
+    for row in range(height):
+        for col in range(width):
+            x, y = left + (col + 0.5) * side, bottom + (row + 0.5) * side
+            if not _disc_is_clear(counts, x, y, radius):
+                continue
+            obstacles = _in_box(counts, x - side / 2, y - radius, x + side / 2, y + radius)
+            obstacles += _in_box(counts, x - radius, y - side / 2, x + radius, y + side / 2)
+            if obstacles:
+                doubtful.append((obstacles, row, col))
+            else:
+                blocked[row, col] = False
+    # The least obstructed are freed first, so the cell that stays blocked is the one that holds the wall.
+    for index in np.argsort(np.array([entry[0] for entry in doubtful]), kind="mergesort"):
+        _, row, col = doubtful[index]
+        x, y = left + (col + 0.5) * side, bottom + (row + 0.5) * side
+        cut_off = False
+        for d_row, d_col in ((0, 1), (1, 0), (0, -1), (-1, 0)):
+            r, c = row + d_row, col + d_col
+            if 0 <= r < height and 0 <= c < width and not blocked[r, c]:
+                cut_off |= _in_lane(counts, x, y, d_col * side, d_row * side, radius) > 0
+        blocked[row, col] = cut_off
+    return blocked
