@@ -44,8 +44,8 @@ class Errand:
             self._answer = None
         goal, self.taken_by = self.goal, None
         if goal and 0 < abs(goal[0] - cell[0]) + abs(goal[1] - cell[1]) <= _QUEUE_MOVES:
-            owners = (peer.frame.sender for peer in peers if peer.frame.home and peer.cell_at(step) == goal)
-            self.taken_by = next(owners, None)
+            there = (peer.frame for peer in peers if peer.frame.cell == peer.cell_at(step) == goal)
+            self.taken_by = next((frame.sender for frame in there if frame.home), None)
         return goal if goal and self.taken_by is None else cell
 
     def _refusal(self, goal: Cell, cell: Cell | None) -> str:

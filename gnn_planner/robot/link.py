@@ -91,6 +91,7 @@ class Link:
             self._repeat_for(now + self._timing.heartbeat)
         if frame.step > self.latest_step:
             self.latest_step = frame.step
+        self.counters["frames_heard"] += 1
         peer.update(frame, now)
         return True
 
