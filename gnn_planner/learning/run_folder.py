@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gnn_planner.errors import InputError
 from gnn_planner.formats.sections import parse_section
-from gnn_planner.formats.text import read_text
+from gnn_planner.formats.text import read_text, writing
 from gnn_planner.learning.cluster import Cluster
 from gnn_planner.learning.recipe import Recipe
 from gnn_planner.learning.storage import write_whole
@@ -21,15 +21,13 @@ def claim_folder(recipe: Recipe, out: Path, cluster: Cluster) -> Iterator[Path]:
     """A new working folder, or one that the same recipe left unfinished."""
     work = out / "training"
     record = work / "recipe.json"
-    try:
+    with writing(out):
         if (out / manifest.FILE_NAME).exists():
             raise InputError(out, "this folder already holds a model, which is never overwritten")
         if not record.exists() and any(_is_foreign(path, work) for path in out.rglob("*")):
             raise InputError(out, "this folder holds other files; name a new or empty one")
         work.mkdir(parents=True, exist_ok=True)
         lock = (work / f"process{cluster.rank}.lock").open("w")
-    except OSError as error:
-        raise InputError(out, f"cannot be written: {error.strerror}") from error
     with lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

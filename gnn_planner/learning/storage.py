@@ -9,20 +9,19 @@ from typing import BinaryIO
 import numpy as np
 
 from gnn_planner.errors import InputError
+from gnn_planner.formats.text import writing
 
 
 @contextmanager
 def write_whole(path: Path) -> Iterator[BinaryIO]:
     """`path` keeps its old content until the new is on the disk."""
     partial = path.with_suffix(".partial")
-    try:
+    with writing(path):
         with partial.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
-    except OSError as error:
-        raise InputError(path, f"cannot be written: {error.strerror}") from error
 
 
 def save_arrays(path: Path, version: int, arrays: dict[str, np.ndarray], *, compress: bool) -> None:

@@ -62,11 +62,11 @@ def label_regions(blocked: Blocked) -> NDArray[np.int32]:
     regions = np.zeros((height, width), np.int32)
     count = 0
     for seed in range(height * width):
-        stack = [seed]
         if blocked.flat[seed] or regions.flat[seed]:
             continue
         count += 1
         regions.flat[seed] = count
+        stack = [seed]
         while stack:
             row, col = divmod(stack.pop(), width)
             for move in range(1, 5):

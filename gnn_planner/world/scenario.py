@@ -32,8 +32,8 @@ class Scenario:
         object.__setattr__(self, "starts", np.array(self.starts, np.int32, order="C").reshape(-1, 2))
         object.__setattr__(self, "goals", np.array(self.goals, np.int32, order="C").reshape(-1, 2))
         self._check_size()
-        self._check_cells("start", self.starts)
-        self._check_cells("goal", self.goals)
+        check_cells(self.name, "start", self.blocked, self.starts)
+        check_cells(self.name, "goal", self.blocked, self.goals)
         regions = label_regions(self.blocked)
         for robot in np.flatnonzero(regions[tuple(self.starts.T)] != regions[tuple(self.goals.T)]):
             start, goal = format_cell(self.starts[robot]), format_cell(self.goals[robot])
@@ -76,17 +76,21 @@ class Scenario:
         if self.robots * self.blocked.size > MAX_ROBOT_CELLS:
             raise InputError(self.name, f"robots times map cells is past the limit of {MAX_ROBOT_CELLS:,}")
 
-    def _check_cells(self, role: str, cells: Cells) -> None:
-        height, width = self.blocked.shape
-        owners: dict[tuple[int, int], int] = {}
-        for robot, (row, col) in enumerate(cells.tolist()):
-            place = f"{role} {format_cell((row, col))}"
-            if not (0 <= row < height and 0 <= col < width):
-                raise InputError(self.name, f"robot {robot}'s {place} is off the {width}x{height} map")
-            if self.blocked[row, col]:
-                raise InputError(self.name, f"robot {robot}'s {place} is on a wall")
-            if (owner := owners.setdefault((row, col), robot)) != robot:
-                raise InputError(self.name, f"robots {owner} and {robot} have the same {place}")
+
+def check_cells(source: object, role: str, blocked: Blocked, cells: Cells) -> None:
+    """Each robot's cell must be on the map, free and its own. `role` names the cells in messages."""
+    height, width = blocked.shape
+    owners: dict[tuple[int, int], int] = {}
+    for robot, (row, col) in enumerate(cells.tolist()):
+        if not (0 <= row < height and 0 <= col < width):
+            cause = f"robot {robot}'s {{}} is off the {width}x{height} map"
+        elif blocked[row, col]:
+            cause = f"robot {robot}'s {{}} is on a wall"
+        elif (owner := owners.setdefault((row, col), robot)) != robot:
+            cause = f"robots {owner} and {robot} have the same {{}}"
+        else:
+            continue
+        raise InputError(source, cause.format(f"{role} {format_cell((row, col))}"))
 
 
 def check_map_size(source: object, height: int, width: int) -> None:
