@@ -11,6 +11,8 @@ import click
 from rich.console import Console
 
 from gnn_planner.cli.options import (
+    OutputPath,
+    gridding_options,
     jobs_option,
     paths_option,
     refuse_nan,
@@ -23,9 +25,10 @@ from gnn_planner.formats.libmrp import write_problem, write_schedule
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.search.experts import DEFAULT_WEIGHT, SOLVERS, compile_kernels, solve
 from gnn_planner.workers import map_in_workers
+from gnn_planner.world.gridding import Gridding
 from gnn_planner.world.metrics import Score, score_paths
 
-_OUTPUT = click.Path(dir_okay=False, path_type=Path)
+_OUTPUT = OutputPath(".yaml", ".yml")
 
 
 class _Case(NamedTuple):
@@ -53,6 +56,7 @@ class _Case(NamedTuple):
 )
 @click.option("--rotations/--no-rotations", default=True, help="Whether a cycle of robots may move at once.")
 @click.option("--seed", default=0, help="Breaks ties, and draws starts and goals on a bare map.")
+@gridding_options
 @jobs_option
 @paths_option
 @click.option("--problem", type=_OUTPUT, help="Write the one scenario here, as libMultiRobotPlanning YAML.")
@@ -65,6 +69,7 @@ def command(
     weight: float,
     rotations: bool,
     seed: int,
+    gridding: Gridding,
     jobs: int,
     paths_file: Path | None,
     problem: Path | None,
@@ -73,7 +78,7 @@ def command(
     """Plan with a central expert. Exits with 1 unless every case is solved."""
     if (problem or schedule) and len(files) > 1:
         raise click.UsageError("--problem and --schedule take one scenario")
-    scenarios = [load_scenario(file, robots, seed) for file in files]
+    scenarios = [load_scenario(file, robots, seed, gridding=gridding) for file in files]
     check_outputs(files, paths_file, problem, schedule)
     if problem:
         write_problem(problem, scenarios[0])
@@ -93,7 +98,7 @@ def command(
                     schedule.write_text("")  # an earlier run's paths must not pass for this one's
             else:
                 score = score_paths(solution.paths, scenario.goals)
-                record(scenario.name, solution.paths)
+                record(scenario, solution.paths, source=f"the {solver} expert")
                 if schedule:
                     write_schedule(schedule, solution.paths, solution.seconds)
             by_size[scenario.robots].append(_Case(score, solution.lower_bound, solution.seconds))

@@ -11,6 +11,7 @@ from gnn_planner.world.clearance import DEFAULT_CELL_SIZE
 from gnn_planner.world.grid import Blocked
 from gnn_planner.world.scenario import MAX_ROBOTS, Scenario, check_map_size
 
+MAX_LINES = 500_000
 _IMPASSABLE = "@OTW"
 _TERRAIN = set(".GSgs" + _IMPASSABLE + _IMPASSABLE.lower())
 # bucket, map name (which may hold spaces), width, height, start x, start y, goal x, goal y, length
@@ -19,7 +20,7 @@ _SCENARIO_ROW = re.compile(r"\d+\s+(\S.{0,1023}?)\s+\d+\s+\d+" + r"\s+(-?\d{1,9}
 
 def read_map(path: Path) -> Blocked:
     lines = _filled_lines(path)
-    words = [line.lower().split() for _, line in lines[:4]]
+    words = [line[:100].lower().split() for _, line in lines[:4]]
     if ["map"] not in words:
         raise InputError(path, "not a MovingAI map: the header has no line 'map'")
     rows = lines[words.index(["map"]) + 1 :]
@@ -42,26 +43,25 @@ def read_map(path: Path) -> Blocked:
 
 def read_scenario(path: Path, robots: int | None = None, cell_size: float = DEFAULT_CELL_SIZE) -> Scenario:
     """The file's first `robots` rows, or all. Its size and length columns are unreliable and ignored."""
-    lines = _filled_lines(path)
-    if lines and lines[0][1].lower().startswith("version"):
-        del lines[0]
-    if not lines:
-        raise InputError(path, "the scenario has no robots")
+    lines = _robot_lines(path)
     if robots is not None and robots > len(lines):
         raise InputError(path, f"{robots} robots were asked for, but the scenario has {len(lines)}")
     if (robots or len(lines)) > MAX_ROBOTS:
         raise InputError(path, f"the scenario has more than the limit of {MAX_ROBOTS} robots")
     rows = []
     for number, line in lines[:robots]:
-        if not (row := _SCENARIO_ROW.fullmatch(" ".join(line.split()))):
-            columns = "bucket, map, width, height, start x, start y, goal x, goal y, length"
-            raise InputError(path, f"line {number} is not a scenario row ({columns})")
+        row = _parse_row(path, number, line)
         rows.append(row.groups())
         if row[1].lower() != rows[0][0].lower():
             raise InputError(path, f"line {number} names a second map, {row[1]}")
     cells = np.array([row[1:] for row in rows], np.int32)
     blocked = read_map(find_beside(path, rows[0][0], "map"))
     return Scenario(str(path), blocked, cells[:, [1, 0]], cells[:, [3, 2]], cell_size)
+
+
+def find_map(path: Path) -> Path:
+    """The map that a scenario names."""
+    return find_beside(path, _parse_row(path, *_robot_lines(path)[0])[1], "map")
 
 
 def write_map(path: Path, blocked: Blocked) -> None:
@@ -84,6 +84,25 @@ def write_scenario(path: Path, scenario: Scenario) -> None:
     )
 
 
+def _robot_lines(path: Path) -> list[tuple[int, str]]:
+    lines = _filled_lines(path)
+    if lines and lines[0][1].lower().startswith("version"):
+        del lines[0]
+    if not lines:
+        raise InputError(path, "the scenario has no robots")
+    return lines
+
+
+def _parse_row(path: Path, number: int, line: str) -> re.Match[str]:
+    if not (row := _SCENARIO_ROW.fullmatch(" ".join(line[:4096].split()))):
+        columns = "bucket, map, width, height, start x, start y, goal x, goal y, length"
+        raise InputError(path, f"line {number} is not a scenario row ({columns})")
+    return row
+
+
 def _filled_lines(path: Path) -> list[tuple[int, str]]:
-    lines = enumerate(map(str.strip, read_text(path).splitlines()), start=1)
+    text = read_text(path)
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise InputError(path, f"the file has more than the limit of {MAX_LINES:,} lines")
+    lines = enumerate(map(str.strip, text.replace("\r\n", "\n").replace("\r", "\n").split("\n")), start=1)
     return [(number, line) for number, line in lines if line]

@@ -32,12 +32,16 @@ def describes_map(content: dict[str, Any]) -> bool:
     return not {"image", "resolution"}.isdisjoint(content)
 
 
+def find_image(path: Path, content: dict[str, Any]) -> Path:
+    return find_beside(path, parse_section(_Description, content, path).image, "image")
+
+
 def read_fine_map(path: Path, content: dict[str, Any]) -> FineMap:
     """`content` is the YAML at `path`. Only pixels that are known to be free are free."""
     described = parse_section(_Description, content, path)
     if described.free_thresh > described.occupied_thresh:
         raise InputError(path, "free_thresh is above occupied_thresh")
-    shades, opaque = read_shades(find_beside(path, described.image, "image"))
+    shades, opaque = read_shades(find_image(path, content))
     free = _free_shades(described)[shades[::-1]] & opaque[::-1]
     return FineMap(path, free, described.resolution, described.origin)
 
@@ -49,4 +53,4 @@ def _free_shades(described: _Description) -> NDArray[np.bool_]:
         return is_free(shades)
     lightness = 255 - shades if described.negate else shades
     unmapped = (shades == UNMAPPED_GREY) | (lightness == UNMAPPED_GREY)
-    return ((255 - lightness) / 255 <= described.free_thresh) & ~unmapped
+    return ((255 - lightness) / 255 < described.free_thresh) & ~unmapped

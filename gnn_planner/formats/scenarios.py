@@ -13,6 +13,7 @@ from gnn_planner.world.gridding import FineMap, Gridding, lay_grid
 from gnn_planner.world.scenario import Scenario, draw_scenario
 
 DRAWN_ROBOTS = 10
+_YAML = (".yaml", ".yml")
 _USUAL = Gridding()
 
 
@@ -33,13 +34,21 @@ def load_map(path: Path | str, gridding: Gridding = _USUAL) -> tuple[Blocked, Gr
     return grid_of(open_file(Path(path), 1, gridding.cell_size), gridding)
 
 
+def named_files(path: Path) -> list[Path]:
+    """The other files that opening `path` reads: a Nav2 map's image, or a scenario's map."""
+    if path.suffix.lower() in _YAML:
+        content = read_yaml(path)
+        return [nav2.find_image(path, content)] if nav2.describes_map(content) else []
+    return [movingai.find_map(path)] if path.suffix.lower() == ".scen" else []
+
+
 def open_file(path: Path, robots: int | None, cell_size: float) -> Scenario | FineMap | Blocked:
     suffix = path.suffix.lower()
     if suffix == ".map":
         return movingai.read_map(path)
     if suffix in (".pgm", ".png", ".bmp"):
         raise InputError(path, "an image has no scale; give the Nav2 YAML file that names it")
-    if suffix not in (".yaml", ".yml"):
+    if suffix not in _YAML:
         return movingai.read_scenario(path, robots, cell_size)
     content = read_yaml(path)
     if nav2.describes_map(content):

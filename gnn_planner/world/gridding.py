@@ -56,6 +56,7 @@ class FineMap:
             raise InputError(self.source, f"the resolution is {self.resolution:g}, not 0.0001 to 100 metres")
         if not all(map(math.isfinite, self.origin)):
             raise InputError(self.source, "the origin must be finite")
+        object.__setattr__(self, "free", np.ascontiguousarray(self.free))  # so that kernels compile once
         # Messages carry it as float32, and a map's file and its topic must give one grid.
         object.__setattr__(self, "resolution", float(str(np.float32(self.resolution))))
 
@@ -88,7 +89,7 @@ def lay_grid(fine: FineMap, gridding: Gridding) -> tuple[Blocked, GridFrame]:
     if not height or not width:
         raise InputError(fine.source, f"the map is smaller than one cell of {size:g} m")
     check_map_size(fine.source, height, width)
-    counts = count_obstacles(np.ascontiguousarray(fine.free))
+    counts = count_obstacles(fine.free)
 
     def blocked_at(offset: tuple[float, float]) -> Blocked:
         pixels = (metres / fine.resolution for metres in (*offset, size, gridding.clearance))
