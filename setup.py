@@ -27,7 +27,15 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         *shared("config", "launch", "models"),
     ],
-    install_requires=["click>=8.1", "numba>=0.58", "numpy>=1.26", "onnxruntime>=1.17", "pyyaml", "rich"],
+    install_requires=[
+        "click>=8.1",
+        "numba>=0.58",
+        "numpy>=1.26",
+        "onnxruntime>=1.17",
+        "opencv-python-headless",
+        "pyyaml",
+        "rich",
+    ],
     extras_require={
         # Only where no ROS 2 is sourced: these wheels reorder LD_LIBRARY_PATH and so break a system install.
         "ros": ["ros-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces"],
