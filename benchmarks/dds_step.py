@@ -14,7 +14,9 @@ import numpy as np
 from swarm_runs import ALL_UP, RESULT, format_megabytes, running, write_random_scenario
 
 from gnn_planner.decision.settings import Settings
-from gnn_planner.fleet.processes import Process, prepare_swarm, simulation_environment
+from gnn_planner.fleet.grid import grid_processes
+from gnn_planner.fleet.processes import Process, simulation_environment
+from gnn_planner.fleet.simulation import prepare_simulation
 from gnn_planner.fleet.supervisor import start_process, stop_processes
 
 
@@ -43,7 +45,7 @@ def time_plain_round(peers: int, rounds: int) -> tuple[float, float]:
 def main(robots: int, side: int, seed: int, rounds: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         scenario = write_random_scenario(folder, side, robots, seed)
-        with running(prepare_swarm(scenario, Settings(), supervisor=os.getpid())) as run:
+        with running(grid_processes(prepare_simulation(scenario, Settings(), supervisor=os.getpid()))) as run:
             run.read_until(ALL_UP)
             start_cpu = run.cpu_seconds()
             result = run.read_until(RESULT)

@@ -21,7 +21,9 @@ import numpy as np
 from swarm_runs import ALL_UP, RESULT, running, write_random_scenario
 
 from gnn_planner.decision.settings import Settings
-from gnn_planner.fleet.processes import Process, prepare_swarm
+from gnn_planner.fleet.grid import grid_processes
+from gnn_planner.fleet.processes import Process
+from gnn_planner.fleet.simulation import prepare_simulation
 from gnn_planner.fleet.supervisor import start_process
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.world.validator import find_violations
@@ -101,9 +103,10 @@ def main(robots: int, side: int, seed: int, loss: float, down: float) -> None:
             Path(folder) / "paths.jsonl",
         )
         scenario = load_scenario(scenario_file)
-        world, *fleet = prepare_swarm(
-            scenario_file, Settings(), supervisor=os.getpid(), paths_file=paths_file, step_time=0.5
+        simulation = prepare_simulation(
+            scenario_file, Settings(), supervisor=os.getpid(), paths_file=paths_file
         )
+        world, *fleet = grid_processes(simulation, step_time=0.5)
         processes = [
             on_the_network(world, WORLD_TIMING),
             *(on_the_network(robot, ROBOT_TIMING) for robot in fleet),

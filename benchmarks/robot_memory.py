@@ -13,7 +13,8 @@ import numpy as np
 from swarm_runs import ALL_UP, RESULT, format_megabytes, running
 
 from gnn_planner.decision.settings import Settings
-from gnn_planner.fleet.processes import prepare_swarm
+from gnn_planner.fleet.grid import grid_processes
+from gnn_planner.fleet.simulation import prepare_simulation
 from gnn_planner.formats.movingai import write_scenario
 from gnn_planner.world.scenario import Scenario
 
@@ -34,7 +35,9 @@ def main(steps: int, robots: int) -> None:
         scenario_file = Path(folder) / "corridor.scen"
         write_scenario(scenario_file, winding_corridor(steps, robots))
         with running(
-            prepare_swarm(scenario_file, Settings(), supervisor=os.getpid(), max_steps=steps)
+            grid_processes(
+                prepare_simulation(scenario_file, Settings(), supervisor=os.getpid(), max_steps=steps)
+            )
         ) as run:
             run.read_until(ALL_UP)
             match, shown = None, -steps

@@ -208,7 +208,8 @@ class Robot:
         return Output(frame, link.tile, move)
 
     @property
-    def _stopped(self) -> bool:
+    def stopped(self) -> bool:
+        """Whether it must hold still."""
         return self.held or self._alarm.now < self._twin_until
 
     def _follow_world(self, seen: Observation) -> None:
@@ -290,7 +291,7 @@ class Robot:
         """Returns whether the turn was settled."""
         if self._driver.claims.target:  # the last step's move has yet to start
             return False
-        verdict = STAYING if self._stopped else turn.contest(self.id)
+        verdict = STAYING if self.stopped else turn.contest(self.id)
         if verdict == GOING and not self._alarm.past(self._rest_until):
             return False
         if verdict == CONTESTING:
@@ -307,13 +308,13 @@ class Robot:
         driver, claims, alarm = self._driver, self._driver.claims, self._alarm
         if claims.target is None and not seen.halted:
             return None
-        if not self._stopped and (move := driver.command(seen)):
+        if not self.stopped and (move := driver.command(seen)):
             self.counters["moves"] += not seen.halted
             return move
         if claims.target is None or claims.entering:
             return None
         obstacle, timed_out = driver.lasting_obstacle(self.link.peers.values(), self._detour.silent)
-        if not obstacle and not self._stopped:
+        if not obstacle and not self.stopped:
             alarm.past(alarm.now + 2 * self._timing.repeat)
             return None
         assert self._turn is not None
