@@ -56,6 +56,7 @@ class Arena:
         self.poses = [self.frame.centre(cell) for cell in starts]
         self.velocities = [Velocity()] * len(starts)
         self.has_pose = self.has_scan = True
+        self.dropped = []  # centres of boxes, each the size of a cell
         self.least_gap = math.inf  # between a body and a wall or another body
         self.worst_overhang = -math.inf  # of a body beyond the cells that it holds
         self.timing = timing = fleet_timing([self.base], Lanes(self.frame, RADIUS), {})
@@ -74,7 +75,7 @@ class Arena:
         return [robot.status.state for robot in self.robots]
 
     def run(self, seconds, until=lambda: False):
-        end, boxes = self.now + seconds, wall_boxes(self.blocked, self.frame)
+        end, boxes = self.now + seconds, np.vstack([wall_boxes(self.blocked, self.frame), *self.dropped])
         while self.now < end and not until():
             self.now, self.ticks = self.now + CONTROL_PERIOD, self.ticks + 1
             for index, velocity in enumerate(self.velocities):

@@ -1,0 +1,134 @@
+import math
+import random
+
+import numpy as np
+import pytest
+from arena import Arena, walls_of
+
+from gnn_planner.errors import InputError
+from gnn_planner.perception.pose_filter import PoseFilter, Velocity
+from gnn_planner.perception.stamps import StampClock
+from gnn_planner.robot.base import Base
+from gnn_planner.robot.follower import fleet_timing
+from gnn_planner.robot.signals import Move
+from gnn_planner.world.frame import GridFrame, Pose
+from gnn_planner.world.grid import RIGHT
+from gnn_planner.world.lanes import Lanes
+from gnn_planner.world.scenario import draw_scenario
+
+HALL = walls_of("....... ....... .......")
+
+
+def under_way(blocked=HALL, past=0.3, **options):
+    """One robot, `past` metres beyond the centre of the second cell of its row."""
+    arena = Arena(blocked, [(1, 0)], [(1, 6)], **options)
+    arena.run(30, lambda: arena.poses[0].x > 0.9 + past)
+    assert arena.velocities[0].x > 0.05
+    return arena
+
+
+def test_a_robot_does_not_stop_in_a_straight_line_and_keeps_to_its_limits():
+    arena, speeds = under_way(), []
+    while arena.poses[0].x < 3.6 and arena.now < 40:
+        arena.run(0.01)
+        speeds.append(arena.velocities[0].x)
+    assert min(speeds) > 0.05 and max(speeds) <= arena.base.max_speed
+    assert abs(np.diff(speeds)).max() <= arena.base.acceleration * 0.05 + 1e-9
+    assert arena.finish(5) == ["arrived"]
+
+
+@pytest.mark.parametrize(
+    ("seed", "options"),
+    [
+        (0, {"prior_map": False, "origin": (3, -2, 1.0)}),
+        (1, {"noise": 0.03, "base": Base(lidar_x=-0.032, lidar_yaw=math.pi)}),
+        (2, {"noise": 0.02, "base": Base(drive="holonomic"), "size": 0.5}),
+    ],
+)
+def test_off_centre_robots_get_home_inside_their_cells(seed, options):
+    rng = np.random.default_rng(seed)
+    case = draw_scenario("case", rng.random((5, 5)) < 0.2, 4, rng)
+    arena = Arena(case.blocked, case.starts.tolist(), case.goals.tolist(), seed=seed, **options)
+    arena.poses = [pose.compose(Pose(*rng.uniform(-0.1, 0.1, 2), rng.uniform(-3, 3))) for pose in arena.poses]
+    assert set(arena.finish(150)) == {"arrived"}
+    assert arena.least_gap > 0.02
+    assert arena.worst_overhang < 0.01
+
+
+@pytest.mark.parametrize("past", [0.16, 0.3], ids=["before it shows", "between two cells"])
+@pytest.mark.parametrize("cause", ["pose", "scan", "stop"])
+def test_it_stops_and_later_goes_on(cause, past):
+    arena = under_way(past=past)
+    arena.has_pose, arena.has_scan, arena.robots[0].held = cause != "pose", cause != "scan", cause == "stop"
+    arena.run(0.01 if cause == "stop" else 0.7)
+    assert arena.velocities[0] == Velocity()
+    where = arena.poses[0]
+    arena.run(5)
+    assert arena.poses[0] == where
+    assert arena.robots[0].status == (("stopped", "") if cause == "stop" else ("stuck", f"no fresh {cause}"))
+    arena.has_pose, arena.has_scan, arena.robots[0].held = True, True, False
+    assert arena.finish(40) == ["arrived"]
+
+
+@pytest.mark.parametrize("past", [0.1, 0.16, 0.25])
+def test_it_stops_for_an_obstacle_that_appears_and_goes_round(past):
+    arena = under_way(past=past)
+    arena.dropped = [(1.7, 0.9)]  # across two cells, with its face just ahead of the robot
+    assert arena.finish(80) == ["arrived"]
+    assert arena.least_gap > 0.01
+
+
+def test_it_goes_on_when_an_obstacle_vanishes():
+    arena = Arena(walls_of("....."), [(0, 0)], [(0, 4)])
+    arena.blocked[0, 2] = True
+    assert arena.run(60) == ["stuck"]
+    arena.blocked[0, 2] = False
+    assert arena.finish(30) == ["arrived"]
+
+
+def test_a_robot_that_is_moved_by_hand_stops_and_rejoins():
+    arena = under_way()
+    arena.poses[0] = Pose(0.45, 1.62, 2.0)
+    arena.run(0.01)
+    assert arena.velocities[0] == Velocity()
+    assert "outside the cells" in arena.robots[0].status.reason
+    assert arena.finish(60) == ["arrived"]
+
+
+def test_a_command_that_cannot_show_in_time_is_not_driven():
+    arena = Arena(HALL, [(1, 0)], [None])
+    arena.run(8)
+    where = arena.poses[0]
+    for late in (-0.1, 0.3):
+        arena.bodies[0].command(Move(0, RIGHT, (1, 1), arena.now + late), arena.now)
+        arena.run(2)
+        assert arena.poses[0] == where
+
+
+def test_timing_that_the_base_cannot_keep_is_refused():
+    lanes = Lanes(GridFrame(1, 1, 0.6), 0.11)
+    quick, both = (
+        fleet_timing(bases, lanes, {}) for bases in ([Base(max_speed=0.4)], [Base(max_speed=0.4), Base()])
+    )
+    assert quick.fastest_move < both.fastest_move
+    with pytest.raises(InputError, match="slowest robot"):
+        fleet_timing([Base()], lanes, {"show_time": 0.1})
+
+
+def test_the_pose_filter_smooths_noise_but_follows_a_clean_pose():
+    rng, errors = random.Random(0), {}
+    for noise, commanded in ((0.03, 0.2), (0.0, 0.1)):
+        poses = PoseFilter()
+        poses.velocity, misses = Velocity(commanded), []
+        for time in np.arange(400) / 20:
+            poses.correct(Pose(0.2 * time + rng.gauss(0, noise), rng.gauss(0, noise)), time)
+            misses.append(poses.at(time).x - 0.2 * time)
+        errors[noise] = np.sqrt(np.mean(np.square(misses[100:])))
+    assert errors[0.03] < 0.015 and errors[0.0] < 0.003
+
+
+def test_a_stamp_by_a_clock_a_year_off_still_tells_a_late_message():
+    clock, year = StampClock(), 3e7
+    assert clock.local(year, 100.0) == pytest.approx(100.0)
+    assert clock.local(year + 1, 103.0) == pytest.approx(101.0)
+    assert clock.local(year + 3, 103.1) == pytest.approx(103.0)
