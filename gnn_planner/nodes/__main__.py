@@ -8,7 +8,16 @@ import sys
 
 from gnn_planner.errors import InputError
 
-_NODES = {"grid_robot": "GridRobotNode", "physical": "PhysicalNode", "world": "WorldNode"}
+_NODES = {
+    "bridge": "BridgeNode",
+    "gazebo": "GazeboNode",
+    "grid_robot": "GridRobotNode",
+    "physical": "PhysicalNode",
+    "referee": "RefereeNode",
+    "sky": "SkyNode",
+    "uav": "UavNode",
+    "world": "WorldNode",
+}
 
 
 def main() -> int:

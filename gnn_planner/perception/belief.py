@@ -151,10 +151,7 @@ def _apply_overhead(terrain: np.ndarray, sources: np.ndarray, overhead: np.ndarr
             saw = 0 if outdated else sources[row, col] & _SAW
             sources[row, col] = saw | told
             was_wall = terrain[row, col] == SENSED_WALL
-            if saw == _SAW_WALL:
-                wall = was_wall or told == _TOLD_WALL  # it forgets walls that cut it off
-            else:
-                wall = not saw and told == _TOLD_WALL
+            wall = (was_wall and saw == _SAW_WALL) or (told == _TOLD_WALL and saw != _SAW_FREE)
             if wall != was_wall and not (wall and row == goal[0] and col == goal[1]):
                 terrain[row, col] = SENSED_WALL if wall else 0
                 changed = True

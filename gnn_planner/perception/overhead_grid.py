@@ -32,7 +32,10 @@ def resample_overhead(
     probes = math.ceil(min(_CORE * frame.cell_size / resolution, most, 64))
     offsets = 0.5 + _CORE * ((np.arange(probes) + 0.5) / probes - 0.5)
     x = (np.arange(frame.width)[:, None] + offsets).ravel() * frame.cell_size
-    wall, clear = np.zeros((frame.height, frame.width), np.bool_), np.ones((frame.height, frame.width), np.bool_)
+    wall, clear = (
+        np.zeros((frame.height, frame.width), np.bool_),
+        np.ones((frame.height, frame.width), np.bool_),
+    )
     for offset in offsets:
         y = (np.arange(frame.height)[::-1, None] + offset) * frame.cell_size
         cols = np.floor((corner.x + cos * x - sin * y) / resolution)

@@ -3,22 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gnn_planner.decision.flight import Flight
+from gnn_planner.decision.flight import Flight, fly_towards
 from gnn_planner.decision.planner import Planner
+from gnn_planner.simulation.sky import FOOTPRINT, SPEED
 from gnn_planner.simulation.stack import Stack
 from gnn_planner.world.grid import Blocked, Cells
 from gnn_planner.world.scenario import Scenario
 from gnn_planner.world.sensing import UNSEEN
-
-FOOTPRINT = 12  # cells a side
-SPEED = 3.0  # cells a step, in a straight line
-
-
-def fly_towards(place: np.ndarray, target: np.ndarray, reach: float) -> NDArray[np.float64]:
-    distance = float(np.linalg.norm(target - place))
-    return target if distance <= reach else place + (target - place) * (reach / distance)
 
 
 class Survey:
@@ -34,9 +26,7 @@ class Survey:
     def step(self, cells: Cells, goals: Cells) -> bool:
         """Fly, look, and choose where to fly next. Returns whether the map changed."""
         self.place = fly_towards(self.place, self._target, SPEED)
-        top, left = np.round(self.place - FOOTPRINT / 2).astype(int)
-        in_view = np.zeros(self.known.shape, np.bool_)
-        in_view[max(top, 0) : top + FOOTPRINT, max(left, 0) : left + FOOTPRINT] = True
+        in_view = self._flight.view_from(self.place, FOOTPRINT)
         changed = bool((self.known[in_view] != self._blocked[in_view]).any())
         self.known[in_view] = self._blocked[in_view]
         self._flight.note(in_view)
