@@ -35,6 +35,12 @@ class Proposals(NamedTuple):
     priorities: NDArray[np.uint32]
 
 
+class Scoring(NamedTuple):
+    awake: np.ndarray  # the robots that ran the network; the other arrays have a row for each
+    observations: NDArray[np.int8]
+    scores: NDArray[np.float32]  # of the five moves
+
+
 class Planner:
     """Every array has one row a robot, and a robot's result depends only on its row and on what it heard."""
 
@@ -47,6 +53,7 @@ class Planner:
         self.rounds = _list_rounds(manifest.hops, manifest.message_bytes, settings)
         self.beliefs = Beliefs(goals, maps, prior_map=settings.prior_map)
         self.planned = np.full(len(ids), -1)  # the move that an escape plan last asked for, or -1
+        self.scoring: Scoring  # of the last step decided
         self._model, self._settings = model, settings
         self._ids = np.array(ids, np.int32)
         self._observer = Observer(manifest.observation, self.beliefs)
@@ -81,6 +88,7 @@ class Planner:
         if settings.escape:
             self.planned = self._escapes.follow(step, cells, progress, records, inbox)
         scores = yield from self._run_hops(cells, awake, outputs, inbox)
+        self.scoring = Scoring(awake, observations, scores)
 
         use_pibt, heat = settings.shield == "pibt", float(self._model.manifest.temperature)
         ballots = write_ballots(
