@@ -22,6 +22,7 @@ setup(
     license=MANIFEST.findtext("license"),
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={f"{NAME}.cli.replay": ["web/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -33,6 +34,7 @@ setup(
         "numpy>=1.26",
         "onnxruntime>=1.17",
         "opencv-python-headless",
+        "pillow>=10.1",
         "pyyaml",
         "rich",
     ],
@@ -40,7 +42,7 @@ setup(
         # Only where no ROS 2 is sourced: these wheels reorder LD_LIBRARY_PATH and so break a system install.
         "ros": ["ros-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces"],
         "train": ["matplotlib", "onnx", "torch"],
-        "test": ["hypothesis", "mypy", "pytest", "ruff", "types-PyYAML"],
+        "test": ["hypothesis", "mypy", "pytest", "ruff", "selenium>=4.11", "types-PyYAML"],
     },
     entry_points={"console_scripts": [f"gnn-planner = {NAME}.cli.main:main"]},
 )

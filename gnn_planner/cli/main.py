@@ -8,7 +8,14 @@ import click
 from gnn_planner.errors import InputError
 
 # Each module holds one `command`, and is imported only when that is wanted.
-_MODULES = {"swarm": "swarm", "eval": "evaluate", "solve": "solve", "train": "train", "map": "map"}
+_MODULES = {
+    "swarm": "swarm",
+    "eval": "evaluate",
+    "solve": "solve",
+    "replay": "replay.command",
+    "train": "train",
+    "map": "map",
+}
 
 
 class _Commands(click.Group):

@@ -4,21 +4,33 @@ import base64
 import json
 import zlib
 from collections.abc import Iterable
-from dataclasses import asdict
-from typing import Any, NamedTuple
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 import numpy as np
 
-from gnn_planner.world.grid import Blocked, Cell, Paths
-from gnn_planner.world.scenario import Scenario
+from gnn_planner.errors import InputError
+from gnn_planner.world.grid import Blocked, Cell, Cells, Paths
+from gnn_planner.world.scenario import Scenario, check_map_size
 
 FORMAT_VERSION = 1
+MAX_ROBOT_STEPS = 5_000_000  # in a record that is read
+_LARGEST = 10**9
 
 
-class GoalChange(NamedTuple):
-    step: int  # the move from `paths[step]` is the first one made for the new goal
-    robot: int
-    goal: Cell
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RunRecord:
+    """What a file says of a run. See `format_run_record`; a bare record has only a name and paths."""
+
+    name: str
+    paths: Paths
+    blocked: Blocked | None = None
+    goals: Cells | None = None
+    source: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+    digest: str = ""
+    lockstep: bool = False
+    goal_changes: tuple[tuple[int, int, Cell], ...] = ()  # (step, robot, goal), in order of step
 
 
 def format_run_record(
@@ -34,7 +46,8 @@ def format_run_record(
     """The scenario holds the first goals. Its name alone makes a bare record, which needs that file.
 
     `source` says in a few words what made the paths. `settings` are the robots' `Settings` and `digest` their
-    model's. `lockstep` means that they took common steps, heard every frame and had no UAV.
+    model's. `lockstep` means that they took common steps, heard every frame and had no UAV. A goal change
+    is (step, robot, goal): the move from `paths[step]` is the first one made for that goal.
     """
     record: dict[str, Any] = {"version": FORMAT_VERSION}
     if isinstance(scenario, str):
@@ -55,6 +68,91 @@ def format_run_record(
     return json.dumps(record, separators=(",", ":")) + "\n"
 
 
+def parse_run_record(where: str, line: str) -> RunRecord:
+    """`where` names the line in messages. A path that ends early stays on its last cell."""
+    # A cell takes two commas. Counting them first bounds the parser's memory.
+    if line.count(",") > 2.2 * MAX_ROBOT_STEPS:
+        raise _too_long(where)
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise InputError(where, f"not a run record, which is JSON on one line: {error}") from error
+    if not isinstance(record, dict) or not isinstance(record.get("paths"), list) or not record["paths"]:
+        raise InputError(where, "not a run record: it needs a list of 'paths'")
+    if (version := record.get("version", FORMAT_VERSION)) != FORMAT_VERSION:
+        raise InputError(
+            where, f"record format {version!r} is not known; this release reads {FORMAT_VERSION}"
+        )
+
+    def optional(key: str, default: Any) -> Any:
+        if type(record.get(key, default)) is not type(default):
+            raise InputError(where, f"'{key}' is not of the type of {json.dumps(default)}")
+        return record.get(key, default)
+
+    changes = _whole_numbers(where, optional("goal_changes", []), 4, "'goal_changes'").tolist()
+    changes.sort(key=lambda change: change[0])
+    return RunRecord(
+        name=optional("scenario", ""),
+        paths=_stack_paths(where, record["paths"]),
+        blocked=_unpack_map(where, record["map"]) if "map" in record else None,
+        goals=_whole_numbers(where, record["goals"], 2, "'goals'")[:, ::-1] if "goals" in record else None,
+        source=optional("source", ""),
+        settings=optional("settings", {}),
+        digest=optional("digest", ""),
+        lockstep=optional("lockstep", False),
+        goal_changes=tuple((step, robot, (y, x)) for step, robot, x, y in changes),
+    )
+
+
+def check_run_size(where: object, steps: int, robots: int) -> None:
+    if steps * robots > MAX_ROBOT_STEPS:
+        raise _too_long(where)
+
+
+def _too_long(where: object) -> InputError:
+    return InputError(where, f"steps times robots is past the limit of {MAX_ROBOT_STEPS:,}")
+
+
+def _stack_paths(where: str, by_robot: list[Any]) -> Paths:
+    frames = max(len(path) if isinstance(path, list) else 0 for path in by_robot)
+    check_run_size(where, frames - 1, len(by_robot))
+    paths = np.empty((frames, len(by_robot), 2), np.int32)
+    for robot, path in enumerate(by_robot):
+        cells = _whole_numbers(where, path, 2, f"robot {robot}'s path")[:, ::-1]
+        if not len(cells):
+            raise InputError(where, f"robot {robot}'s path is empty")
+        paths[: len(cells), robot], paths[len(cells) :, robot] = cells, cells[-1]
+    return paths
+
+
+def _whole_numbers(where: str, rows: Any, width: int, role: str) -> np.ndarray:
+    """Shape (rows, width)."""
+    try:
+        numbers = np.array(rows, np.float64).reshape(len(rows), width)
+        if (abs(numbers) < _LARGEST).all() and (numbers == numbers.round()).all():
+            return numbers.astype(np.int32)
+    except (ValueError, TypeError, OverflowError):
+        pass
+    shape = "[x, y]" if width == 2 else "[step, robot, x, y]"
+    raise InputError(where, f"{role} must be a list of {shape} in whole numbers")
+
+
 def _pack_map(blocked: Blocked) -> dict[str, Any]:
     walls = base64.b64encode(zlib.compress(np.packbits(blocked).tobytes())).decode()
     return {"width": blocked.shape[1], "height": blocked.shape[0], "walls": walls}
+
+
+def _unpack_map(where: str, packed: Any) -> Blocked:
+    if not isinstance(packed, dict) or {type(packed.get(side)) for side in ("width", "height")} != {int}:
+        raise InputError(where, "the 'map' needs a whole-number width and height")
+    height, width = packed["height"], packed["width"]
+    check_map_size(where, height, width)
+    size = (height * width + 7) // 8
+    try:
+        inflater = zlib.decompressobj()
+        bits = inflater.decompress(base64.b64decode(packed.get("walls", "")), size + 1)
+    except (ValueError, TypeError, zlib.error) as error:
+        raise InputError(where, f"the map's 'walls' are damaged: {error}") from error
+    if len(bits) != size or not inflater.eof:
+        raise InputError(where, f"the map's 'walls' are damaged: they do not fill {width}x{height} cells")
+    return np.unpackbits(np.frombuffer(bits, np.uint8), count=height * width).reshape(height, width) > 0

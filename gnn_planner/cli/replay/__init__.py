@@ -1,0 +1,1 @@
+"""`replay`: a recorded run as a GIF or an HTML page."""

@@ -1,0 +1,86 @@
+"""The command line of `replay`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from gnn_planner.cli.options import refuse_nan
+from gnn_planner.cli.outputs import check_outputs
+from gnn_planner.cli.replay.page import make_page
+from gnn_planner.decision.settings import Settings
+from gnn_planner.errors import InputError
+from gnn_planner.formats.runs import load_run
+from gnn_planner.formats.sections import parse_section
+from gnn_planner.formats.text import writing
+from gnn_planner.policy.model import Model
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("replay")
+@click.argument("file", metavar="PATHS", type=_FILE)
+@click.option("--out", required=True, type=_FILE, metavar="OUT.html|OUT.gif", help="The file to write.")
+@click.option("--run", "choice", metavar="N|NAME", help="Which record of the file. By default, the first.")
+@click.option("--scenario", "scenario_file", type=_FILE, help="The scenario or map, if PATHS has none.")
+@click.option("--model", "model_name", metavar="NAME|DIR", help="Use this model, not the run's own.")
+@click.option("--views/--no-views", default=True, help="Whether to show views, scores and radio links.")
+@click.option(
+    "--speed",
+    type=click.FloatRange(0.1, 100_000),
+    callback=refuse_nan,
+    help="Steps a second. By default 5, or more so that a GIF lasts at most 20 s.",
+)
+@click.option("--size", type=click.IntRange(160, 2048), help="A GIF's longer side, in pixels at most.")
+def command(
+    file: Path,
+    out: Path,
+    choice: str | None,
+    scenario_file: Path | None,
+    model_name: str | None,
+    views: bool,
+    speed: float | None,
+    size: int | None,
+) -> None:
+    """Animate a run as a GIF, or as one HTML page to explore.
+
+    PATHS is a file written by --paths, or a libMultiRobotPlanning schedule.
+    """
+    is_gif = out.suffix.lower() == ".gif"
+    if not is_gif and out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(out, "the output's name must end in .html or .gif")
+    if size and not is_gif:
+        raise click.UsageError("--size is for a GIF")
+    check_outputs([file, scenario_file or file], out)
+    run = load_run(file, choice or "1", scenario_file)
+    if run.runs_in_file > 1 and not choice:
+        click.echo(f"{file} holds {run.runs_in_file} runs; showing the first. Choose with --run.", err=True)
+    if not run.has_map:
+        click.echo(f"{file} has no map, so no walls are drawn. Give --scenario.", err=True)
+
+    settings = parse_section(Settings, run.record.settings, file, "settings.")
+    model = None
+    if views and run.has_map and (run.record.settings or not is_gif):
+        model = Model.load(model_name) if model_name else _load_own_model(file, settings.model)
+    if is_gif:
+        from gnn_planner.cli.replay.gif import make_gif  # a page needs neither OpenCV nor Pillow
+
+        content = make_gif(run, settings.radio_range(model.manifest) if model else None, speed, size)
+    else:
+        content = make_page(run, model, replace(settings, model=model_name or settings.model), speed).encode()
+    with writing(out):
+        out.write_bytes(content)
+    click.echo(
+        f"{out}: {run.scenario.robots} robots, {len(run.paths) - 1} steps, {len(content) / 1e6:.2f} MB"
+    )
+
+
+def _load_own_model(file: Path, name: str) -> Model:
+    """A model folder is looked for as it was given, and then from the record's folder."""
+    causes = []
+    for place in (name, file.absolute().parent / name):
+        try:
+            return Model.load(place)
+        except InputError as error:
+            causes.append(error)
+    raise InputError(file, f"the run's model does not load ({causes[0]}). Give --model or --no-views")

@@ -1,0 +1,149 @@
+"""A run as an animated GIF."""
+
+import io
+import math
+
+import cv2
+import numpy as np
+from PIL import Image, ImageColor, ImageDraw, ImageFont
+
+from gnn_planner.cli.outputs import show_progress
+from gnn_planner.cli.replay import colours
+from gnn_planner.cli.replay.page import DEFAULT_SPEED
+from gnn_planner.errors import InputError
+from gnn_planner.formats.runs import RecordedRun
+from gnn_planner.policy.inbox import link_neighbours
+
+MAX_PIXELS = 500_000_000  # in all the frames together; the encoder holds them at a byte each
+_LONGEST = 20.0  # seconds, unless a speed is given
+_FRAME_MS, _FIRST_MS, _LAST_MS = 50, 600, 1500
+_CAPTION, _NARROWEST = 30, 280  # pixels: the caption's height, and the width that it needs
+_FEW_ROBOTS = 64  # with more, trails and links would hide the robots
+_TRAIL = 5  # steps
+_SHIFT = 4  # OpenCV takes coordinates in 1/16 of a pixel
+
+
+def make_gif(run: RecordedRun, r_comm: float | None, speed: float | None, size: int | None) -> bytes:
+    """`r_comm` is for drawing radio links, `speed` is in steps a second and `size` in pixels."""
+    steps, painter = len(run.paths) - 1, _Painter(run, r_comm, size)
+    speed = speed or max(DEFAULT_SPEED, steps / _LONGEST)
+    stride = speed * _FRAME_MS / 1000
+    frames = math.ceil(steps / stride - 1e-6) + 1
+    if frames * painter.pixels > MAX_PIXELS:
+        cause = (
+            f"{frames:,} frames are past the limit of {MAX_PIXELS:,} pixels; raise --speed or lower --size"
+        )
+        raise InputError(run.scenario.name, cause)
+    times = np.minimum(np.arange(frames) * stride, steps).round(6)
+    images = map(painter.paint, show_progress(times.tolist(), "drawing", frames))
+    durations = [_FIRST_MS] + [_FRAME_MS] * (frames - 1)
+    durations[-1] = _LAST_MS
+    file = io.BytesIO()
+    next(images).save(
+        file, "GIF", save_all=True, append_images=images, duration=durations, loop=0, optimize=True
+    )
+    return file.getvalue()
+
+
+class _Painter:
+    def __init__(self, run: RecordedRun, r_comm: float | None, size: int | None) -> None:
+        self._run, self._r_comm = run, r_comm
+        blocked, robots = run.scenario.blocked, run.scenario.robots
+        longer = max(blocked.shape)
+        scale = size / longer if size else min(max(480 / longer, 4), 48, 1024 / longer)
+        self._cell = math.floor(scale) or scale  # pixels; whole, so that walls have sharp edges
+        height, width = (max(1, round(side * self._cell)) for side in blocked.shape)
+        self._left = max(0, _NARROWEST - width) // 2
+        self._background = np.full(
+            (height + _CAPTION, max(width, _NARROWEST), 3), _tint(colours.LINE), np.uint8
+        )
+        floor = self._background[:height, self._left : self._left + width]
+        floor[:] = _tint(colours.FLOOR)
+        if self._cell >= 8:
+            floor[:: int(self._cell)] = floor[:, :: int(self._cell)] = _tint(colours.LINE)
+        walls = cv2.resize(blocked.view(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+        floor[walls > 0] = _tint(colours.WALL)
+        self.pixels = self._background.size // 3
+        self._colours, self._pale = (
+            [_tint(colours.ROBOTS[robot % len(colours.ROBOTS)], share) for robot in range(robots)]
+            for share in (1.0, 0.3)
+        )
+        self._font, self._palette = ImageFont.load_default(14), _make_palette()
+
+    def paint(self, time: float) -> Image.Image:
+        """`time` is in steps, and may lie between two."""
+        run, step, canvas = self._run, int(time), self._background.copy()
+        here = self._points(self._cells_at(time))
+        if run.scenario.robots <= _FEW_ROBOTS:
+            self._draw_trails(canvas, time)
+            self._draw_links(canvas, round(time), here)
+        self._draw_goals(canvas, step)
+        radius = round(max(0.33 * self._cell, 1.3) * 2**_SHIFT)
+        for centre, colour in zip(here.tolist(), self._colours, strict=True):
+            cv2.circle(canvas, centre, radius, colour, cv2.FILLED, self._line_type, _SHIFT)
+        image = Image.fromarray(canvas)
+        self._write_caption(image, step)
+        return image.quantize(palette=self._palette, dither=Image.Dither.NONE)
+
+    @property
+    def _line_type(self) -> int:
+        return cv2.LINE_AA if self._cell >= 8 else cv2.LINE_8
+
+    def _cells_at(self, time: float) -> np.ndarray:
+        paths, step = self._run.paths, int(time)
+        return paths[step] + (time - step) * (paths[min(step + 1, len(paths) - 1)] - paths[step])
+
+    def _points(self, cells: np.ndarray) -> np.ndarray:
+        """Cells' centres as OpenCV's fixed-point (x, y)."""
+        pixels = (cells[..., ::-1] + 0.5) * self._cell + (self._left, 0)
+        return (pixels * 2**_SHIFT).round().astype(np.int32)
+
+    def _draw_trails(self, canvas: np.ndarray, time: float) -> None:
+        start = max(0.0, time - _TRAIL)
+        times = [start, *range(int(start) + 1, int(time) + 1), time]
+        trails = self._points(np.stack([self._cells_at(at) for at in times], axis=1))
+        width = max(1, round(0.16 * self._cell))
+        for trail, colour in zip(trails, self._pale, strict=True):
+            cv2.polylines(canvas, [trail], False, colour, width, self._line_type, _SHIFT)
+
+    def _draw_links(self, canvas: np.ndarray, step: int, points: np.ndarray) -> None:
+        if self._r_comm:
+            cells = self._run.paths[step]
+            links = link_neighbours(cells, cells, self._r_comm)
+            robots, slots = np.nonzero(links > np.arange(len(links))[:, None])
+            lines = list(np.stack([points[robots], points[links[robots, slots]]], axis=1))
+            cv2.polylines(canvas, lines, False, _tint(colours.WALL, 0.4), 1, self._line_type, _SHIFT)
+
+    def _draw_goals(self, canvas: np.ndarray, step: int) -> None:
+        is_small = self._cell < 8
+        reach, width = (0 if is_small else round(0.39 * self._cell)), 1 + (self._cell >= 16)
+        centres = (self._points(self._run.goals[step]) >> _SHIFT).tolist()
+        for (x, y), colour in zip(centres, self._pale if is_small else self._colours, strict=True):
+            for inset in range(width):
+                half = max(reach - inset, 1)
+                cv2.rectangle(canvas, (x - half, y - half), (x + half, y + half), colour)
+
+    def _write_caption(self, image: Image.Image, step: int) -> None:
+        run, pen, middle = self._run, ImageDraw.Draw(image), image.height - _CAPTION // 2
+        reached = run.reached[step]
+        tally = f"{reached} goals" if run.record.goal_changes else f"{reached} of {run.scenario.robots} home"
+        pen.text((10, middle), f"step {step}", colours.INK, self._font, "lm")
+        pen.text((image.width - 10, middle), tally, colours.INK, self._font, "rm")
+        source = " ".join(run.record.source[:60].encode("ascii", "replace").decode().split())
+        if self._font.getlength(source) < image.width - _NARROWEST:
+            pen.text((image.width // 2, middle), source, colours.INK, self._font, "mm")
+
+
+def _make_palette() -> Image.Image:
+    """Few shades, for smooth edges in a small file."""
+    shades = [_tint(colour, share) for colour in (*colours.ROBOTS, colours.WALL) for share in (1, 0.65, 0.3)]
+    shades += [_tint(colours.FLOOR), _tint(colours.LINE), _tint(colours.INK), _tint(colours.WALL, 0.45)]
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([level for shade in shades for level in shade])
+    return palette
+
+
+def _tint(colour: str, share: float = 1.0) -> list[int]:
+    """The colour's RGB, thinned with the floor's."""
+    pairs = zip(ImageColor.getrgb(colour), ImageColor.getrgb(colours.FLOOR), strict=True)
+    return [round(share * own + (1 - share) * floor) for own, floor in pairs]
