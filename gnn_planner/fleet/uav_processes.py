@@ -1,33 +1,56 @@
-"""The parameters of the `uav` node, which runs in the namespace /FLEET/uav on every backend."""
+"""The UAV's processes, which run in the namespace /FLEET/uav on every backend."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from gnn_planner.errors import InputError
 from gnn_planner.fleet.fleet import Fleet
+from gnn_planner.fleet.processes import Process, node_process, simulation_environment
+from gnn_planner.fleet.simulation import Simulation
+from gnn_planner.nodes import names
 from gnn_planner.simulation import sky
-from gnn_planner.world.frame import GridFrame
 
+UAV = "uav"
 LEAST_STEP_TIME = 0.1  # seconds on the grid backend, so that a picture is mapped within its step
 
 
-def fleet_uav_parameters(fleet_file: Path, fleet: Fleet) -> dict[str, Any]:
+def uav_process(fleet_file: Path, fleet: Fleet, supervisor: int, environment: dict[str, str]) -> Process:
     """In Gazebo and on hardware."""
-    return {"fleet_file": str(fleet_file), "fleet": f"/{fleet.name}", "sim_clock": fleet.sim_clock}
+    if fleet.uav is None:
+        raise InputError(fleet_file, "it has no uav section")
+    return node_process(
+        "uav",
+        UAV,
+        names.in_fleet(fleet.name, UAV),
+        environment,
+        supervisor=supervisor,
+        fleet=names.in_fleet(fleet.name),
+        sim_clock=fleet.sim_clock,
+        fleet_file=str(fleet_file.absolute()),
+    )
 
 
-def grid_uav_parameters(fleet: str, frame: GridFrame, radius: float) -> dict[str, Any]:
-    """Beside a `sky` node, which limits the vehicle's speed by the step."""
-    corners = [frame.centre((row, col)) for row in (0, frame.height - 1) for col in (0, frame.width - 1)]
+def grid_uav_processes(run: Simulation) -> list[Process]:
+    """The UAV's node, and the one that plays its vehicle and camera."""
+    frame, fleet = run.scenario.frame, names.in_fleet(run.name)
+
+    def process(node: str, **parameters: Any) -> Process:
+        common = {"supervisor": run.supervisor, "fleet": fleet, **parameters}
+        return node_process(node, node, names.in_fleet(fleet, UAV), simulation_environment(), **common)
+
+    corners = [frame.centre((row, col)) for row in (-1, frame.height) for col in (-1, frame.width)]
     xs, ys, _ = zip(*corners, strict=True)
-    margin = frame.cell_size / 2
-    return {
-        "fleet": fleet,
-        "grid": [float(number) for number in (frame.height, frame.width, frame.cell_size, *frame.origin)],
-        "radius": radius,
-        "period": 0.0,
-        "fly": True,
-        "geofence": [min(xs) - margin, min(ys) - margin, max(xs) + margin, max(ys) + margin],
-        "altitude": sky.ALTITUDE * frame.cell_size,
-        "wall_height": sky.WALL_HEIGHT * frame.cell_size,
-        "speed": 1e6,
-    }
+    uav = process(
+        "uav",
+        grid=[float(number) for number in (frame.height, frame.width, frame.cell_size, *frame.origin)],
+        radius=run.gridding.radius,
+        period=0.0,
+        fly=True,
+        geofence=[min(xs), min(ys), max(xs), max(ys)],
+        altitude=sky.ALTITUDE * frame.cell_size,
+        wall_height=sky.WALL_HEIGHT * frame.cell_size,
+        speed=1e6,  # the sky limits it, by the step
+    )
+    scene = {"scenario": str(run.scenario_file), "robots": run.scenario.robots, "seed": run.settings.seed}
+    return [uav, process("sky", **scene, **asdict(run.gridding))]
