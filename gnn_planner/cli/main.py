@@ -10,6 +10,11 @@ from gnn_planner.errors import InputError
 # Each module holds one `command`, and is imported only when that is wanted.
 _MODULES = {
     "swarm": "swarm",
+    "goal": "goal",
+    "stop": "stop",
+    "resume": "resume",
+    "status": "status",
+    "view": "view",
     "eval": "evaluate",
     "solve": "solve",
     "replay": "replay.command",

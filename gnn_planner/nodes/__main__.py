@@ -10,12 +10,14 @@ from gnn_planner.errors import InputError
 
 _NODES = {
     "bridge": "BridgeNode",
+    "finder": "FinderNode",
     "gazebo": "GazeboNode",
     "grid_robot": "GridRobotNode",
     "physical": "PhysicalNode",
     "referee": "RefereeNode",
     "sky": "SkyNode",
     "uav": "UavNode",
+    "viewer": "ViewerNode",
     "world": "WorldNode",
 }
 

@@ -2,6 +2,7 @@
 
 from geometry_msgs.msg import Vector3Stamped
 from nav_msgs.msg import OccupancyGrid
+from rclpy.subscription import Subscription
 
 from gnn_planner.decision.settings import Settings
 from gnn_planner.nodes import messages, names
@@ -10,7 +11,6 @@ from gnn_planner.nodes.onboard import OnboardNode
 from gnn_planner.robot.link import Network
 from gnn_planner.robot.signals import Move
 from gnn_planner.robot.timing import Timing
-from gnn_planner.world.frame import GridFrame
 
 
 class GridRobotNode(OnboardNode):
@@ -20,18 +20,30 @@ class GridRobotNode(OnboardNode):
         self._first_goal, network = (goal_y, goal_x), self.read_options(Network)
         settings, timing = self.read_options(Settings), self.read_options(Timing)
         self.join(names.robot_name(robot_id), robot_id, settings, timing, network)
+        self._scans: Subscription | None = None
         self._moves = self.create_publisher(Vector3Stamped, names.MOVE, LATCHED)
-        self.listen(OccupancyGrid, f"{network.fleet}/{names.MAP}", self._on_map, LATCHED)
+        self.listen(OccupancyGrid, names.in_fleet(network.fleet, names.MAP), self._on_map, LATCHED)
+
+    def listen_for_stop(self) -> None:
+        """No timer is needed: the world always has a stop record, and no scan is taken before it."""
+
+    def poll(self, now: float) -> float:
+        if self._scans is None and self.robot and self.switch.informed:
+            self._scans = self.listen(OccupancyGrid, names.SCAN, self._on_scan, RELIABLE)
+        return super().poll(now)
 
     def drive(self, move: Move) -> None:
-        self._moves.publish(messages.move_message(move))
+        self._moves.publish(messages.move_message(move, self.frame))
+
+    def missing_inputs(self) -> list[str]:
+        if self.robot is None:
+            return [names.MAP]
+        return [] if self.robot.cell else [names.SCAN]
 
     def _on_map(self, message: OccupancyGrid) -> None:
         if self.robot is None:
-            blocked = messages.read_map(message)
-            self.start_robot(blocked, GridFrame(*blocked.shape), self._first_goal)
-            self.listen(OccupancyGrid, names.SCAN, self._on_scan, RELIABLE)
+            self.start_robot(messages.read_map(message), messages.frame_of(message), self._first_goal)
 
     def _on_scan(self, message: OccupancyGrid) -> None:
         now = self.now()
-        self.observe(messages.read_scan(message, self.frame.height, now), now)
+        self.observe(messages.read_scan(message, self.frame, now), now)

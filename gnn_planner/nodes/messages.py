@@ -1,20 +1,26 @@
 """Our values as standard ROS messages, and the QoS of each kind of topic.
 
-On the grid backend a cell is a metre wide and a stamp's seconds count steps. In the `map` frame x points
-along a row and y up the map, from the lower left corner, so rows are flipped here.
+On the grid backend a stamp's seconds count steps. An `OccupancyGrid` begins with its lowest row, so rows are
+flipped here.
 """
 
+import math
 import struct
-from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from geometry_msgs.msg import Vector3Stamped
+from geometry_msgs.msg import Pose as PoseMessage
+from geometry_msgs.msg import PoseArray, PoseStamped, Vector3Stamped
 from nav_msgs.msg import OccupancyGrid
+from numpy.typing import NDArray
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from gnn_planner.robot.signals import Move, Observation, Status
-from gnn_planner.world.grid import MOVES, Blocked
+from gnn_planner.errors import InputError
+from gnn_planner.nodes.names import MAP_FRAME
+from gnn_planner.robot.signals import Move, Observation
+from gnn_planner.world.frame import GridFrame, Pose
+from gnn_planner.world.grid import MOVES, Blocked, Cell, Cells
 from gnn_planner.world.sensing import FREE, ROBOT, UNSEEN, WALL
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -27,12 +33,8 @@ _TO_OCCUPANCY = np.array([_OCCUPANCY[kind] for kind in sorted(_OCCUPANCY)], np.i
 _FROM_OCCUPANCY = np.full(256, UNSEEN, np.uint8)  # by the value's byte. Any other value might hide a robot
 _FROM_OCCUPANCY[_TO_OCCUPANCY.view(np.uint8)] = sorted(_OCCUPANCY)
 
-_VECTORS = [(float(d_col), float(-d_row)) for d_row, d_col in MOVES.tolist()]
-_LEVELS = {
-    "stuck": DiagnosticStatus.WARN,
-    "rejected": DiagnosticStatus.WARN,
-    "duplicate": DiagnosticStatus.ERROR,
-}
+_MOVE_TOLERANCE = 1e-3  # of a cell
+_FARTHEST = 1e9  # metres; a goal's cell is only worked out within this, where nothing overflows
 
 # A UInt8MultiArray in little-endian CDR: this header and an empty layout, then the length and the bytes.
 _CDR_START = b"\x00\x01\x00\x00" + bytes(8)
@@ -53,9 +55,81 @@ def unpack_frame(serialised: bytes) -> bytes:
     return serialised[_CDR_HEADER.size :][:length] if start[1] == 1 and not any(start[4:]) else b""
 
 
-def map_message(blocked: Blocked, *, known: bool) -> OccupancyGrid:
-    """An unknown map still tells its size."""
-    return _grid_message(np.where(blocked, WALL, FREE) if known else np.full(blocked.shape, UNSEEN))
+def pose_message(pose: Pose) -> PoseMessage:
+    message = PoseMessage()
+    message.position.x, message.position.y = float(pose.x), float(pose.y)
+    message.orientation.z, message.orientation.w = math.sin(pose.yaw / 2), math.cos(pose.yaw / 2)
+    return message
+
+
+def pose_of(message: PoseMessage) -> Pose:
+    """On the floor. The quaternion need not be normalised."""
+    q = message.orientation
+    yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z)
+    return Pose(message.position.x, message.position.y, yaw)
+
+
+def poses_message(cells: Cells, frame: GridFrame, step: int) -> PoseArray:
+    message = PoseArray(poses=[pose_message(frame.centre(cell)) for cell in cells.tolist()])
+    message.header.frame_id, message.header.stamp.sec = MAP_FRAME, step
+    return message
+
+
+def goal_message(pose: Pose) -> PoseStamped:
+    message = PoseStamped(pose=pose_message(pose))
+    message.header.frame_id = MAP_FRAME
+    return message
+
+
+def check_map_frame(source: str, frame_id: str) -> None:
+    """No frame at all is taken for the map frame."""
+    if frame_id.removeprefix("/") not in (MAP_FRAME, ""):
+        raise InputError(source, f"its frame is {frame_id[:64]!r}, not {MAP_FRAME!r}")
+
+
+def read_goal(message: PoseStamped, frame: GridFrame) -> Cell:
+    """The cell under a goal; its height and heading are ignored."""
+    check_map_frame("goal", message.header.frame_id)
+    x, y = message.pose.position.x, message.pose.position.y
+    if not (math.isfinite(x) and math.isfinite(y)):
+        raise InputError("goal", f"({x}, {y}) is not a position")
+    if max(abs(x), abs(y)) > _FARTHEST or not frame.contains(cell := frame.cell_at(x, y)):
+        raise InputError("goal", f"({x:g}, {y:g}) m is off the map")
+    return cell
+
+
+def request_of(message: PoseStamped) -> str:
+    """What a robot's reports call the goal that they answer."""
+    return f"{message.header.stamp.sec}.{message.header.stamp.nanosec:09}"
+
+
+def grid_message(cells: NDArray, frame: GridFrame) -> OccupancyGrid:
+    """`cells` are FREE, WALL, ROBOT and UNSEEN, with row 0 at the top."""
+    message = OccupancyGrid()
+    message.header.frame_id = MAP_FRAME
+    message.info.resolution, message.info.origin = float(frame.cell_size), pose_message(frame.origin)
+    message.info.height, message.info.width = cells.shape
+    message.data.frombytes(_TO_OCCUPANCY[cells[::-1]].tobytes())
+    return message
+
+
+def frame_of(message: OccupancyGrid) -> GridFrame:
+    info = message.info
+    # The shortest decimal that gives this float32, so that 0.6 comes back as 0.6.
+    return GridFrame(info.height, info.width, float(str(np.float32(info.resolution))), pose_of(info.origin))
+
+
+def values_of(message: OccupancyGrid) -> NDArray[np.int8]:
+    """(height, width), with row 0 at the origin."""
+    height, width = message.info.height, message.info.width
+    if len(message.data) != height * width:
+        raise InputError("occupancy grid", f"it is {width}x{height}, but has {len(message.data)} values")
+    return np.frombuffer(message.data, np.int8).reshape(height, width)
+
+
+def map_message(blocked: Blocked, frame: GridFrame, *, known: bool) -> OccupancyGrid:
+    """An unknown map still tells its size and place."""
+    return grid_message(np.where(blocked, WALL, FREE) if known else np.full(blocked.shape, UNSEEN), frame)
 
 
 def read_map(message: OccupancyGrid) -> Blocked:
@@ -63,59 +137,43 @@ def read_map(message: OccupancyGrid) -> Blocked:
     return _read_grid(message) != FREE
 
 
-def scan_message(observation: Observation, map_height: int) -> OccupancyGrid:
+def scan_message(observation: Observation, frame: GridFrame) -> OccupancyGrid:
     """The robot is at the centre of the grid, so its origin gives the pose."""
-    (row, col), reach = observation.cell, len(observation.scan) // 2
-    message = _grid_message(observation.scan)
+    inset = len(observation.scan) * frame.cell_size / 2
+    corner = frame.centre(observation.cell).compose(Pose(-inset, -inset))
+    message = grid_message(observation.scan, replace(frame, origin=corner))
     message.header.stamp.sec = observation.step
-    message.info.origin.position.x = float(col - reach)
-    message.info.origin.position.y = float(map_height - 1 - row - reach)
     return message
 
 
-def read_scan(message: OccupancyGrid, map_height: int, now: float) -> Observation:
-    corner, reach = message.info.origin.position, message.info.width // 2
-    cell = (map_height - 1 - round(corner.y) - reach, round(corner.x) + reach)
-    return Observation(time=now, cell=cell, scan=_read_grid(message), step=message.header.stamp.sec)
+def read_scan(message: OccupancyGrid, frame: GridFrame, now: float) -> Observation:
+    inset = message.info.width * frame.cell_size / 2
+    x, y, _ = pose_of(message.info.origin).compose(Pose(inset, inset))
+    return Observation(now, frame.cell_at(x, y), _read_grid(message), step=message.header.stamp.sec)
 
 
-def move_message(move: Move) -> Vector3Stamped:
+def move_message(move: Move, frame: GridFrame) -> Vector3Stamped:
     message = Vector3Stamped()
-    message.header.frame_id, message.header.stamp.sec = "map", move.step
-    message.vector.x, message.vector.y = _VECTORS[move.move]
+    message.header.frame_id, message.header.stamp.sec = MAP_FRAME, move.step
+    message.vector.x, message.vector.y = _vectors(frame)[move.move]
     return message
 
 
-def read_move(message: Vector3Stamped) -> tuple[int, int] | None:
+def read_move(message: Vector3Stamped, frame: GridFrame) -> tuple[int, int] | None:
     """The step and the move; None for a vector that is not one of the five."""
-    vector = (message.vector.x, message.vector.y)
-    return (message.header.stamp.sec, _VECTORS.index(vector)) if vector in _VECTORS else None
+    given = (message.vector.x, message.vector.y)
+    for move, vector in enumerate(_vectors(frame)):
+        if math.dist(given, vector) <= _MOVE_TOLERANCE * frame.cell_size:
+            return message.header.stamp.sec, move
+    return None
 
 
-def status_message(name: str, status: Status, counters: Mapping[str, int]) -> DiagnosticArray:
-    entry = DiagnosticStatus(
-        level=_LEVELS.get(status.state, DiagnosticStatus.OK),
-        name=name,
-        hardware_id=name,
-        message=f"{status.state}: {status.reason}" if status.reason else status.state,
-        values=[KeyValue(key=key, value=str(count)) for key, count in sorted(counters.items())],
-    )
-    return DiagnosticArray(status=[entry])
-
-
-def read_counter(status: DiagnosticStatus, key: str) -> int:
-    return sum(int(pair.value) for pair in status.values if pair.key == key and pair.value.isdecimal())
-
-
-def _grid_message(cells: np.ndarray) -> OccupancyGrid:
-    message = OccupancyGrid()
-    message.header.frame_id = "map"
-    message.info.resolution = 1.0
-    message.info.height, message.info.width = cells.shape
-    message.data.frombytes(_TO_OCCUPANCY[cells[::-1]].tobytes())
-    return message
+@cache
+def _vectors(frame: GridFrame) -> list[tuple[float, float]]:
+    """Each move, in metres in the map frame."""
+    axes, size = Pose(yaw=frame.origin.yaw), frame.cell_size
+    return [axes.compose(Pose(d_col * size, -d_row * size))[:2] for d_row, d_col in MOVES.tolist()]
 
 
 def _read_grid(message: OccupancyGrid) -> np.ndarray:
-    values = np.frombuffer(message.data, np.uint8).reshape(message.info.height, message.info.width)
-    return np.ascontiguousarray(_FROM_OCCUPANCY[values[::-1]])
+    return np.ascontiguousarray(_FROM_OCCUPANCY[values_of(message)[::-1].view(np.uint8)])

@@ -1,6 +1,6 @@
 """Topic and robot names. This module imports no ROS, so that the process list can use it."""
 
-from gnn_planner.robot.signals import Tile
+import re
 
 MAP_FRAME = "map"
 SIMULATION = "sim_"  # how the name of a simulated fleet begins
@@ -13,6 +13,9 @@ REPORTS = "reports"
 STOP = "stop"
 STOP_RECORD = "stop_record"
 POSES = "poses"
+MARKERS = "markers"
+CLICK = "clicked_point"
+FOOTPRINT = "uav/footprint"
 # In a robot's namespace
 GOAL = "goal_pose"
 SCAN = "cell_scan"
@@ -28,6 +31,19 @@ def robot_name(robot: int) -> str:
     return f"robot_{robot}"
 
 
-def radio_topic(tile: Tile) -> str:
+def list_some(robots: list[str]) -> str:
+    return ", ".join(robots[:5]) + (f" and {len(robots) - 5} more" if len(robots) > 5 else "")
+
+
+def radio_topic(tile: tuple[int, int]) -> str:
     """In the fleet's namespace."""
     return f"radio/row{tile[0]}_col{tile[1]}"
+
+
+def is_name(text: str) -> bool:
+    """Whether it can be one part of a topic's name."""
+    return re.fullmatch(r"(?!.*__)[A-Za-z][A-Za-z0-9_]{0,31}", text) is not None
+
+
+def is_simulation(fleet: str) -> bool:
+    return fleet.strip("/").startswith(SIMULATION)

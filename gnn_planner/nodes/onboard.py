@@ -1,24 +1,30 @@
 """What every robot's process does. It hosts the `Robot` state machine and makes no decision of its own."""
 
 import math
+import time
+from dataclasses import replace
 
-from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import OccupancyGrid
 
 from gnn_planner.decision.settings import Settings
+from gnn_planner.errors import InputError
 from gnn_planner.nodes import messages, names
 from gnn_planner.nodes.kernels import load_kernels
-from gnn_planner.nodes.messages import LATCHED
+from gnn_planner.nodes.messages import LATCHED, RELIABLE
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.radio import Radio
+from gnn_planner.nodes.reports import Report, Reporter
+from gnn_planner.nodes.stop_switch import StopSwitch, record_file
+from gnn_planner.perception.overhead_grid import resample_overhead
 from gnn_planner.policy.model import Model
 from gnn_planner.robot.link import Network
 from gnn_planner.robot.robot import Robot
-from gnn_planner.robot.signals import Move, Observation
+from gnn_planner.robot.signals import Move, Observation, Status
 from gnn_planner.robot.timing import Timing
+from gnn_planner.robot.vitals import Vitals
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import Blocked, Cell
-
-_STATUS_PERIOD = 1.0  # seconds
 
 
 class OnboardNode(PolledNode):
@@ -27,8 +33,9 @@ class OnboardNode(PolledNode):
     def __init__(self) -> None:
         super().__init__("onboard")
         self.robot: Robot | None = None  # until the map arrives
-        self._reported: object = None
-        self._report_at = -math.inf
+        self._vitals = Vitals()
+        self._request = ""
+        self._early_goal: PoseStamped | None = None  # sent before the robot knew where it is
 
     def join(self, name: str, robot_id: int, settings: Settings, timing: Timing, network: Network) -> None:
         self._name, self._id = name, robot_id
@@ -36,20 +43,32 @@ class OnboardNode(PolledNode):
         self._model = Model.load(settings.model)
         load_kernels(self._model, settings)  # so that no step stalls on loading a kernel
         self._radio = Radio(self, network, self._on_frame)
-        topic = f"{network.fleet}/{names.DIAGNOSTICS}"
-        self._diagnostics = self.create_publisher(DiagnosticArray, topic, LATCHED)
+        self._reporter = Reporter(self, network.fleet)
+        self.listen(PoseStamped, names.GOAL, self._on_goal, RELIABLE)
+        self.switch = StopSwitch(self, network.fleet, self._on_switch, record_file(network.fleet, name))
+        self._listening_until: float | None = self.listen_for_stop()
+
+    def listen_for_stop(self) -> float | None:
+        """Until when, on the computer's clock, to stand still in case a teammate tells of a fleet stop."""
+        self.switch.announce()
+        return time.monotonic() + self.read_parameter("stop_wait", 3.0)
 
     def start_robot(self, blocked: Blocked, frame: GridFrame, goal: Cell | None) -> Robot:
         self.frame, self.wake_at = frame, 0.0
         self.robot = Robot(
             self._model, self._settings, self._id, goal, blocked, network=self._network, timing=self._timing
         )
+        self._on_switch()
+        overhead = names.in_fleet(self._network.fleet, names.OVERHEAD_MAP)
+        self.listen(OccupancyGrid, overhead, self._on_overhead, LATCHED)
         return self.robot
 
     def observe(self, observation: Observation, now: float) -> None:
         assert self.robot is not None
         self.robot.observe(observation, now)
         self.wake_at = now
+        if self._early_goal:
+            self._on_goal(self._early_goal)
 
     def drive(self, move: Move) -> None:
         raise NotImplementedError
@@ -63,23 +82,94 @@ class OnboardNode(PolledNode):
         return self.frame.centre(self.robot.cell) if self.robot and self.robot.cell else None
 
     def poll(self, now: float) -> float:
+        if self._listening_until is not None and time.monotonic() >= self._listening_until:
+            self._listening_until = None
+            self._on_switch()
         if (robot := self.robot) is None:
-            return math.inf
+            return now + self._report()
         output = robot.poll(now) if now >= robot.wake_at else None
-        self._report(robot, now)  # before the move, which may be the last of the run
+        self._vitals.count_steps(robot.counters["steps"], now)
+        report_at = now + self._report()  # before the move, which may be the last of the run
         if output:
             if output.move:
                 self.drive(output.move)
             self._radio.tune(robot.tiles, robot.cell or (0, 0), robot.step)
             if output.frame:
                 self._radio.send(output.tile, output.frame)
-        return min(robot.wake_at, self._report_at)
+        return min(robot.wake_at, report_at)
 
-    def _report(self, robot: Robot, now: float) -> None:
-        news = (robot.status, robot.counters["timeouts"])
-        if news != self._reported or now >= self._report_at:
-            self._reported, self._report_at = news, now + _STATUS_PERIOD
-            self._diagnostics.publish(messages.status_message(self._name, news[0], robot.counters))
+    def _report(self, answer: Status | None = None) -> float:
+        """Returns the seconds until the next report is due. An `answer` to a goal is always sent."""
+        robot = self.robot
+        status = answer or (robot.status if robot else Status("starting", "waiting for the map"))
+        if status.state == "stopped" and not self.switch.stopped:
+            status = Status("starting", "listening for a fleet stop")
+        news = (status.state, self.switch.stopped, robot and robot.counters["timeouts"])
+        progress = (status.reason, robot and robot.cell)
+        return self._reporter.update(news, progress, lambda: self._describe(status), force=answer is not None)
+
+    def _describe(self, status: Status) -> Report:
+        pose = self.pose()
+        report = Report(
+            name=self._name,
+            id=self._id,
+            state=status.state,
+            reason=status.reason,
+            stopped=self.switch.stopped,
+            request=self._request,
+            position=pose and pose[:2],
+            missing=tuple(self.missing_inputs()),
+        )
+        if (robot := self.robot) is None:
+            return report
+        frame = self.frame
+        return replace(
+            report,
+            step=robot.step,
+            cell=robot.cell,
+            goal=robot.goal,
+            goal_position=robot.goal and frame.centre(robot.goal)[:2],
+            view=robot.cell and (*frame.centre(robot.cell), self._model.manifest.fov * frame.cell_size),
+            cell_size=frame.cell_size,
+            neighbours=tuple(robot.neighbours),
+            loss=self._vitals.loss(robot.counters, self.now()),
+            step_time=self._vitals.step_time,
+            counters=robot.counters,
+        )
+
+    def _wake(self) -> None:
+        self.wake_at = -math.inf
+        if self.robot:
+            self.robot.wake_at = -math.inf
+
+    def _on_switch(self) -> None:
+        if self.robot:
+            self.robot.held = self.switch.stopped or self._listening_until is not None
+        self._wake()
+
+    def _on_goal(self, message: PoseStamped) -> None:
+        if (robot := self.robot) is None or robot.cell is None:
+            self._early_goal = message
+            return
+        self._early_goal, self._request = None, messages.request_of(message)
+        try:
+            refusal = robot.set_goal(messages.read_goal(message, self.frame))
+        except InputError as error:
+            robot.reject_goal(refusal := error.cause)
+        self._report(Status("rejected", refusal) if refusal else Status("accepted"))
+        self._wake()
+
+    def _on_overhead(self, message: OccupancyGrid) -> None:
+        assert self.robot is not None
+        try:
+            messages.check_map_frame("overhead map", message.header.frame_id)
+            values, given = messages.values_of(message), messages.frame_of(message)
+            self.robot.set_overhead(resample_overhead(values, given.cell_size, given.origin, self.frame))
+        except InputError as error:
+            self.robot.counters["bad_overhead_maps"] += 1
+            self.get_logger().warning(f"ignored an {error}", throttle_duration_sec=10.0)
+        else:
+            self.robot.counters["overhead_maps"] += 1
 
     def _on_frame(self, frame: bytes) -> None:
         assert self.robot is not None

@@ -68,6 +68,31 @@ def listen_to_reports(node: PolledNode, fleet: str, callback: Callable[[Report],
     node.listen(DiagnosticArray, names.in_fleet(fleet, names.REPORTS), take, RELIABLE)
 
 
+class Roster:
+    """Each robot's last report, by name. `on_report` is given a new one and the one before it."""
+
+    def __init__(
+        self, node: PolledNode, fleet: str, on_report: Callable[[Report, Report | None], None] | None = None
+    ) -> None:
+        self.latest: dict[str, Report] = {}
+        self._heard_at: dict[str, float] = {}
+        self._on_report = on_report
+        listen_to_reports(node, fleet, self._take)
+
+    def silent_for(self, name: str) -> float:
+        return time.monotonic() - self._heard_at[name]
+
+    def present(self) -> dict[str, Report]:
+        oldest = time.monotonic() - SILENT_AFTER
+        return {name: report for name, report in self.latest.items() if self._heard_at[name] >= oldest}
+
+    def _take(self, report: Report) -> None:
+        last = self.latest.get(report.name)
+        self.latest[report.name], self._heard_at[report.name] = report, time.monotonic()
+        if self._on_report:
+            self._on_report(report, last)
+
+
 class Reporter:
     """A robot's end. Nothing is latched, so that whatever a listener hears is true at that moment."""
 
@@ -79,11 +104,16 @@ class Reporter:
         self._progress: object = None
         self._sent_at = self._diagnosed_at = -math.inf
 
-    def update(self, news: object, progress: object, describe: Callable[[], Report]) -> float:
+    def update(
+        self, news: object, progress: object, describe: Callable[[], Report], *, force: bool = False
+    ) -> float:
         """Report at once if `news` has changed, and soon if `progress` has. Returns the seconds until due."""
-        now = time.monotonic()
+        now, progress = (
+            time.monotonic(),
+            (progress, self._reports.get_subscription_count()),
+        )  # greet newcomers
         wait = self._sent_at + (HEARTBEAT if progress == self._progress else _LEAST_GAP) - now
-        if news == self._news and wait > 0:
+        if news == self._news and wait > 0 and not force:
             return wait
         self._news, self._progress, self._sent_at = news, progress, now
         message = report_message(self._fleet, describe())

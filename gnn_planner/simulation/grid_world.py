@@ -6,7 +6,7 @@ The world senses for each robot and executes the moves it is given. It counts co
 import numpy as np
 
 from gnn_planner.robot.signals import Observation
-from gnn_planner.world.grid import MOVES, WAIT, Paths
+from gnn_planner.world.grid import MOVES, WAIT, Cell, Cells, Paths
 from gnn_planner.world.scenario import Scenario
 from gnn_planner.world.sensing import sense
 
@@ -14,9 +14,13 @@ from gnn_planner.world.sensing import sense
 class GridWorld:
     """Each robot has one move a step, which takes effect at once. The host says when a step ends."""
 
-    def __init__(self, scenario: Scenario, *, scan_reach: int, max_steps: int | None = None) -> None:
+    def __init__(self, scenario: Scenario, *, scan_reach: int, max_steps: float | None = None) -> None:
         self.scenario = scenario
-        self.step = 0
+        self.goals = scenario.goals.copy()  # the current ones
+        self.goal_changes: list[tuple[int, int, Cell]] = []  # the frame of `paths`, the robot and its goal
+        self.step = 0  # the robots' clock, which also counts pauses
+        self.paused = False  # whether the last step was a pause
+        self.still_steps = 0  # in a row, in which nobody moved
         self.collisions = 0
         self.missed_moves = 0  # times a robot that was waited for did not answer before the step ended
         self.unanswered = set(range(scenario.robots))
@@ -31,18 +35,42 @@ class GridWorld:
         return np.stack(self._frames)
 
     @property
+    def cells(self) -> Cells:
+        """Where the robots were when this step began."""
+        return self._frames[-1]
+
+    @property
+    def steps(self) -> int:
+        """Those that count: all but the pauses."""
+        return len(self._frames) - 1
+
+    @property
     def home(self) -> int:
         """How many robots were on their goals when this step began."""
-        return int((self._frames[-1] == self.scenario.goals).all(axis=1).sum())
+        return int((self.cells == self.goals).all(axis=1).sum())
+
+    @property
+    def all_home(self) -> bool:
+        return self.home == self.scenario.robots
+
+    @property
+    def out_of_steps(self) -> bool:
+        return self.steps >= self._max_steps
 
     @property
     def finished(self) -> bool:
-        return self.step >= self._max_steps or self.home == self.scenario.robots
+        return self.out_of_steps or self.all_home
 
     @property
     def waiting(self) -> bool:
         """Whether an answer is still expected in this step."""
         return not self.unanswered <= self._absent
+
+    def set_goal(self, robot: int, goal: Cell) -> None:
+        """Keep score by another goal from now on."""
+        if goal != tuple(self.goals[robot].tolist()):
+            self.goals[robot], self.still_steps = goal, 0
+            self.goal_changes.append((self.steps, robot, goal))
 
     def observe(self, robots: list[int], now: float) -> list[Observation]:
         """What each of these robots senses at this moment."""
@@ -72,10 +100,17 @@ class GridWorld:
         beside = np.flatnonzero(abs(self._cells - left).sum(axis=1) == 1).tolist()
         return [other for other in beside if other in self.unanswered]
 
-    def end_step(self) -> None:
-        """Robots that have not answered stay put, and are not waited for until they speak again."""
+    def end_step(self, *, idle: bool = False) -> None:
+        """Robots that have not answered stay put, and are not waited for until they speak again.
+
+        If the fleet is `idle` and indeed nobody moved, the step is a pause: it leaves no frame in `paths`.
+        """
         self.missed_moves += len(self.unanswered - self._absent)
         self._absent |= self.unanswered
         self.unanswered = set(range(self.scenario.robots))
-        self._frames.append(self._cells.copy())
         self.step += 1
+        still = np.array_equal(self._cells, self.cells)
+        self.paused = idle and still
+        if not self.paused:
+            self._frames.append(self._cells.copy())
+            self.still_steps = self.still_steps + 1 if still else 0

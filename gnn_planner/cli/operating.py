@@ -1,0 +1,71 @@
+"""What the commands that talk to a running fleet share."""
+
+import functools
+import importlib.util
+import math
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gnn_planner.errors import InputError
+from gnn_planner.fleet.finding import Contact, NoAnswer, contact_fleet
+
+if TYPE_CHECKING:
+    from gnn_planner.nodes.operator import Operator
+
+_MAX_TIMEOUT = 86_400
+
+
+def require_ros() -> None:
+    if importlib.util.find_spec("rclpy") is None:
+        raise InputError("rclpy", "not found; source ROS 2, or install this package with its [ros] extra")
+
+
+def check_seconds(context: click.Context, option: click.Parameter, value: float) -> float:
+    if math.isnan(value) or not 0 < value <= _MAX_TIMEOUT:
+        raise click.BadParameter(f"it must be above 0 and at most {_MAX_TIMEOUT} seconds")
+    return value
+
+
+def fleet_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command `contact` and `timeout`."""
+
+    @click.option("--fleet", metavar="NAME|FILE", help="By default, the only one that is running.")
+    @click.option(
+        "--timeout", default=10.0, metavar="S", callback=check_seconds, help="How long to wait for an answer."
+    )
+    @functools.wraps(command)
+    def with_contact(fleet: str | None, timeout: float, **options: Any) -> None:
+        require_ros()
+        try:
+            command(contact=contact_fleet(fleet, timeout), timeout=timeout, **options)
+        except NoAnswer as error:
+            click.echo(f"error: {printable(str(error))}", err=True)
+            sys.exit(1)
+
+    return with_contact
+
+
+@contextmanager
+def operate(contact: Contact) -> Iterator["Operator"]:
+    os.environ.update(contact.environment)
+    from gnn_planner.nodes.operator import (
+        connect,
+    )  # importing rclpy loads the middleware that was just chosen
+
+    with connect(contact.name, contact.expected) as operator:
+        yield operator
+
+
+def require_robots(operator: "Operator", timeout: float) -> None:
+    if not operator.roster.latest:
+        raise NoAnswer(f"no robot of {operator.fleet} answered in {timeout:g} s")
+
+
+def printable(text: str) -> str:
+    """Reports come from the network, and must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
