@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numba import njit
@@ -105,17 +105,7 @@ class Floor:
         return Observation(time, cell, scan, entering, halted)
 
     def paths(self) -> Paths:
-        """The finished moves as synchronous steps, each as early as the order of visits to a cell allows."""
-        last_step, vacated_at, timed = [0] * len(self.bodies), dict[Cell, int](), []
-        for robot, origin, target in self._moves:
-            step = last_step[robot] = vacated_at[origin] = max(
-                last_step[robot] + 1, vacated_at.get(target, 0)
-            )
-            timed.append((step, robot, target[0] - origin[0], target[1] - origin[1]))
-        offsets = np.zeros((max(last_step) + 1, *self._starts.shape), np.int32)
-        for step, robot, rows, cols in timed:
-            offsets[step, robot] = rows, cols
-        return self._starts + offsets.cumsum(axis=0, dtype=np.int32)
+        return paths_of_moves(self._starts, self._moves)
 
     def _occupy(self, cell: Cell, shown_from: float) -> None:
         self.collisions += self.held[cell] > 0
@@ -128,6 +118,18 @@ class Floor:
             del self.held[cell]
             times = self._shown[cell]
             times[_UNTIL], times[_EARLIER_UNTIL] = now, min(times[_EARLIER_UNTIL], now)
+
+
+def paths_of_moves(starts: Cells, moves: Iterable[tuple[int, Cell, Cell]]) -> Paths:
+    """Moves (robot, from, to) in time order as synchronous steps, each as early as that order allows."""
+    last_step, vacated_at, timed = [0] * len(starts), dict[Cell, int](), []
+    for robot, origin, target in moves:
+        step = last_step[robot] = vacated_at[origin] = max(last_step[robot] + 1, vacated_at.get(target, 0))
+        timed.append((step, robot, target[0] - origin[0], target[1] - origin[1]))
+    offsets = np.zeros((max(last_step) + 1, *starts.shape), np.int32)
+    for step, robot, rows, cols in timed:
+        offsets[step, robot] = rows, cols
+    return starts + offsets.cumsum(axis=0, dtype=np.int32)
 
 
 @njit(cache=True)

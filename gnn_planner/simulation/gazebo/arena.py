@@ -1,0 +1,93 @@
+"""A map as a Gazebo world. It is made of boxes and cylinders, so nothing is downloaded."""
+
+from collections.abc import Mapping
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from gnn_planner.simulation.gazebo import sdf, topics
+from gnn_planner.simulation.gazebo.multicopter import add_multicopter
+from gnn_planner.simulation.gazebo.rover import add_rover
+from gnn_planner.world.frame import GridFrame, Pose
+from gnn_planner.world.grid import Blocked, Cell
+
+STEP = 0.025  # seconds of physics. Gazebo sends its clock once a step, so this also keeps the clock slow
+WALL_HEIGHT = 0.3
+BOX = "box"  # the dropped one's model
+
+_FLOOR_COLOUR, _WALL_COLOUR, _BOX_COLOUR = (0.8, 0.8, 0.8), (0.1, 0.15, 0.4), (0.45, 0.2, 0.05)
+_FLOOR_MARGIN = 20  # cells beyond the map, so that the camera never sees the floor end
+_BOX_SIDE = 0.9  # cells
+_PAD = Pose(-2.5, -2.5)  # where the UAV takes off, in cells from the lower left corner
+
+
+def format_world(
+    blocked: Blocked, frame: GridFrame, starts: Mapping[str, Pose], *, uav: bool, gui: bool = False
+) -> str:
+    """The SDF of the map, with a wall all round it and a robot of each name."""
+    document = sdf.new_document()
+    world = sdf.add(document, "world", name=topics.WORLD)
+    sdf.add(world, "physics", {"max_step_size": STEP, "real_time_factor": 1}, name="default", type="dart")
+    sdf.add_system(world, "physics", "Physics")
+    sdf.add_system(world, "contact", "Contact")
+    sdf.add_system(world, "user-commands", "UserCommands")
+    sdf.add_system(world, "sensors", "Sensors", {"render_engine": "ogre2"})
+    if gui:
+        sdf.add_system(world, "scene-broadcaster", "SceneBroadcaster")
+    sdf.add(world, "scene", {"ambient": (0.6, 0.6, 0.6, 1), "shadows": False, "grid": False})
+    sun = {"direction": (0.2, 0.1, -1), "diffuse": (0.5, 0.5, 0.5, 1), "specular": (0, 0, 0, 1)}
+    sdf.add(world, "light", {**sun, "cast_shadows": False}, name="sun", type="directional")
+
+    _add_ground(world, blocked, frame)
+    for name, start in starts.items():
+        add_rover(world, name, start)
+    if uav:
+        add_multicopter(world, frame.origin.compose(Pose(_PAD.x * frame.cell_size, _PAD.y * frame.cell_size)))
+    return sdf.format_document(document)
+
+
+def format_box(frame: GridFrame, cell: Cell) -> str:
+    """The SDF of a box that stands in this cell."""
+    document, side = sdf.new_document(), _BOX_SIDE * frame.cell_size
+    _add_block(_add_fixture(document, BOX, frame.centre(cell)), BOX, (0, 0), (side, side), _BOX_COLOUR)
+    return sdf.format_document(document)
+
+
+def cover_with_rectangles(blocked: Blocked) -> list[tuple[int, int, int, int]]:
+    """Few rectangles that tile the blocked cells, as row, column, height and width."""
+    left = np.pad(blocked, ((0, 1), (0, 1)))  # a free last row and column end every run
+    rectangles = []
+    for row, col in np.argwhere(blocked).tolist():
+        if left[row, col]:
+            width, height = int(left[row, col:].argmin()), 1
+            while left[row + height, col : col + width].all():
+                height += 1
+            left[row : row + height, col : col + width] = False
+            rectangles.append((row, col, height, width))
+    return rectangles
+
+
+def _add_ground(world: Element, blocked: Blocked, frame: GridFrame) -> None:
+    link, size = _add_fixture(world, "arena", frame.origin), frame.cell_size
+    sides = [size * (cells + 2 * _FLOOR_MARGIN) for cells in (frame.width, frame.height)]
+    floor = sdf.box((*sides, 1), (size * frame.width / 2, size * frame.height / 2, -0.5))
+    sdf.add_collision(link, "floor", floor)
+    sdf.add_visual(link, "floor", floor, _FLOOR_COLOUR)
+    fenced = np.pad(blocked, 1, constant_values=True)
+    for number, (row, col, height, width) in enumerate(cover_with_rectangles(fenced)):
+        centre = size * (col - 1 + width / 2), size * (frame.height - (row - 1) - height / 2)
+        _add_block(link, f"wall_{number}", centre, (size * width, size * height), _WALL_COLOUR)
+
+
+def _add_fixture(parent: Element, name: str, pose: Pose) -> Element:
+    """Returns the one link of a model that never moves."""
+    model = sdf.add(parent, "model", {"static": True, "pose": (pose.x, pose.y, 0, 0, 0, pose.yaw)}, name=name)
+    return sdf.add(model, "link", name=name)
+
+
+def _add_block(
+    link: Element, name: str, centre: sdf.Numbers, sides: sdf.Numbers, colour: sdf.Numbers
+) -> None:
+    shape = sdf.box((*sides, WALL_HEIGHT), (*centre, WALL_HEIGHT / 2))
+    sdf.add_collision(link, name, shape)
+    sdf.add_visual(link, name, shape, colour, sdf.CAMERA | sdf.LIDAR)

@@ -1,0 +1,78 @@
+"""Drops a box in a robot's way."""
+
+import math
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from gnn_planner.simulation.gazebo import control
+from gnn_planner.simulation.gazebo.arena import BOX, format_box
+from gnn_planner.simulation.gazebo.judge import Judge
+from gnn_planner.world.frame import Pose
+from gnn_planner.world.grid import UNREACHABLE, Cell, distances_to, format_cell
+
+_CLEAR = 1.5  # cells between the box's centre and every robot's, which leaves room to see it and to brake
+_FURTHEST = 3  # steps ahead of the robot
+_RETRY = 1.0  # simulated seconds, while no cell will do
+_CATCH_UP = 0.5  # seconds after a pause, for poses that are on their way
+
+
+class BoxDropper:
+    """A request takes Gazebo an unknown time, so the world is paused while the cell is chosen and filled."""
+
+    def __init__(self, judge: Judge, drop_at: float, stays_for: float, say: Callable[[str], None]) -> None:
+        """Both times are simulated seconds."""
+        self._judge, self._drop_at, self._stays_for, self._say = judge, drop_at, stays_for, say
+        self._remove_at = self._paused_at = math.inf
+
+    def update(self) -> None:
+        judge = self._judge
+        if time.monotonic() >= self._paused_at + _CATCH_UP:
+            choice = choose_box_cell(judge) if self._drop_at < math.inf else None
+            if choice and control.create_model(format_box(judge.scenario.frame, choice[1])):
+                self._say(
+                    f"{judge.time:.1f} s: a box is at {format_cell(choice[1])}, in robot {choice[0]}'s way"
+                )
+                self._drop_at, self._remove_at = math.inf, judge.time + self._stays_for
+            if control.set_paused(False):
+                self._paused_at = math.inf
+        elif self._paused_at == math.inf and judge.time >= self._drop_at:
+            self._drop_at = judge.time + _RETRY
+            if choose_box_cell(judge) and control.set_paused(True):
+                self._paused_at = time.monotonic()
+        elif judge.time >= self._remove_at and control.remove_model(BOX):
+            self._say(f"{judge.time:.1f} s: the box is gone")
+            self._remove_at = math.inf
+
+
+def choose_box_cell(judge: Judge) -> tuple[int, Cell] | None:
+    """A robot, and a cell on a shortest way of its that is no robot's goal and cuts none off from its goal.
+
+    It prefers a cell that forces a detour, and then one that the robot is facing.
+    """
+    blocked, frame = judge.scenario.blocked.copy(), judge.scenario.frame
+    choices = []
+    for robot in judge.away:
+        here, goal = judge.cells[robot], judge.goals[robot]
+        steps, left = (distances_to(blocked, end).astype(int) for end in (here, goal))
+        for row, col in np.argwhere((steps <= _FURTHEST) & (steps + left == left[here])).tolist():
+            cell = (row, col)
+            centre = frame.centre(cell)
+            nearest = min(math.dist(centre[:2], pose[:2]) for pose in judge.poses)
+            if cell not in judge.goals and nearest >= _CLEAR * frame.cell_size:
+                blocked[cell] = True
+                detour = int(distances_to(blocked, goal)[here]) - left[here]
+                blocked[cell] = False
+                choices.append((detour > 0, _facing(judge.poses[robot], centre), robot, cell))
+    for _, _, robot, cell in sorted(choices, reverse=True):
+        blocked[cell] = True
+        ends = zip(judge.cells, judge.goals, strict=True)
+        if all(distances_to(blocked, goal)[here] != UNREACHABLE for here, goal in ends):
+            return robot, cell
+        blocked[cell] = False
+    return None
+
+
+def _facing(pose: Pose, target: Pose) -> float:
+    return math.cos(math.atan2(target.y - pose.y, target.x - pose.x) - pose.yaw)
