@@ -12,7 +12,9 @@ import sys
 from pathlib import Path
 
 from launch.actions import DeclareLaunchArgument, EmitEvent, OpaqueFunction
+from launch.conditions import IfCondition
 from launch.events import Shutdown
+from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from launch import LaunchDescription
@@ -22,11 +24,23 @@ ARGUMENTS = {
     "scenario": "A scenario or a map. By default, the bundled demo.",
     "robots": "Take the scenario's first N robots. By default, all.",
     "model": "A shipped model's name or a model folder.",
-    "backend": "What plays physics and sensors: grid.",
+    "backend": "What the robots run on: grid (the default), gazebo or hardware.",
+    "fleet": "Hardware: the fleet file.",
+    "robot": "Hardware: start only this robot, or `uav`. By default, all.",
     "seed": "Breaks ties, and draws starts and goals on a bare map.",
     "max_steps": "Give up after this many steps.",
     "step_time": "Make each step last at least this many seconds.",
     "paths": "Write the paths to this file.",
+    "cell_size": "A cell's side in metres.",
+    "robot_radius": "A robot's radius in metres.",
+    "world_only": "Gazebo: start no robot's node, and write a fleet file to this folder.",
+}
+# These take true or false.
+FLAGS = {
+    "uav": "Robots start with no map, and a UAV maps for them.",
+    "gui": "Gazebo: open its window.",
+    "stay": "Wait for new goals once all are home, until Ctrl-C.",
+    "lifelong": "Grid: hand out goal after goal, and report throughput.",
 }
 
 
@@ -34,16 +48,20 @@ def generate_launch_description():
     declarations = [
         DeclareLaunchArgument(name, default_value="", description=text) for name, text in ARGUMENTS.items()
     ]
+    declarations += [
+        DeclareLaunchArgument(name, default_value="false", description=text) for name, text in FLAGS.items()
+    ]
     return LaunchDescription([*declarations, OpaqueFunction(function=start_swarm)])
 
 
 def start_swarm(context):
-    processes = list_processes({name: context.launch_configurations[name] for name in ARGUMENTS})
+    flags = [f"--{name}" for name in FLAGS if IfCondition(LaunchConfiguration(name)).evaluate(context)]
+    processes = list_processes({name: context.launch_configurations[name] for name in ARGUMENTS}, flags)
     exits = []
     status = 0
 
     def on_exit(event, context):
-        """The world's end, or a robot's failure, stops the rest. A killed robot does not."""
+        """The first process's end, or a robot's failure, stops the rest. A killed robot does not."""
         nonlocal status
         exits.append(event)
         actions = []
@@ -70,10 +88,10 @@ def start_swarm(context):
     return nodes
 
 
-def list_processes(arguments):
+def list_processes(arguments, flags):
     scenario = arguments.pop("scenario")
     options = [f"--{name.replace('_', '-')}={value}" for name, value in arguments.items() if value]
-    command = [*find_gnn_planner(), "swarm", f"--list-for-pid={os.getpid()}", *options, "--"]
+    command = [*find_gnn_planner(), "swarm", f"--list-for-pid={os.getpid()}", *options, *flags, "--"]
     listing = subprocess.run(command + [scenario] * bool(scenario), stdout=subprocess.PIPE, check=False)
     if listing.returncode:
         sys.exit(listing.returncode)  # the command has printed the cause

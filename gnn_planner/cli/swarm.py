@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from dataclasses import asdict, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,9 @@ from gnn_planner.cli.options import gridding_options, lifelong_option, run_optio
 from gnn_planner.cli.outputs import check_outputs
 from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
+from gnn_planner.fleet.gazebo import GazeboOptions, prepare_gazebo
 from gnn_planner.fleet.grid import grid_processes
-from gnn_planner.fleet.hardware import hardware_processes
+from gnn_planner.fleet.hardware import hardware_processes, member_processes
 from gnn_planner.fleet.processes import Process
 from gnn_planner.fleet.simulation import prepare_simulation
 from gnn_planner.fleet.supervisor import run_processes
@@ -25,10 +27,10 @@ from gnn_planner.resources import share_path
 
 DEMO = share_path("config", "demo", "demo.scen")
 
-# The options that only one backend takes. The hardware backend has the rest from its fleet file.
+# The options that not every backend takes. The hardware backend has the rest from its fleet file.
 _OWN_OPTIONS = {
     "grid": ("step_time", "stay", "lifelong"),
-    "gazebo": (),
+    "gazebo": ("stay", "gui", "pose_noise", "off_centre", "box_at", "box_for", "world_only"),
     "hardware": ("fleet", "robot"),
 }
 
@@ -40,8 +42,19 @@ _OWN_OPTIONS = {
 @run_options
 @gridding_options
 @click.option("--step-time", type=float, metavar="SECONDS", help="Grid: the least that a step lasts.")
-@click.option("--stay", is_flag=True, help="Grid: wait for new goals once all are home, until Ctrl-C.")
+@click.option("--stay", is_flag=True, help="Wait for new goals once all are home, until Ctrl-C.")
 @lifelong_option
+@click.option("--gui", is_flag=True, help="Gazebo: open its window.")
+@click.option("--pose-noise", default=0.0, metavar="M", help="Gazebo: the standard deviation of pose error.")
+@click.option("--off-centre", is_flag=True, help="Gazebo: start robots off centre, facing anywhere.")
+@click.option("--box-at", type=float, metavar="SECONDS", help="Gazebo: drop a box in a robot's way then.")
+@click.option("--box-for", type=float, metavar="SECONDS", help="Gazebo: take the box away after this long.")
+@click.option(
+    "--world-only",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Gazebo: start no robot's node, and write a fleet file there for the hardware backend.",
+)
 @click.option("--fleet", type=click.Path(path_type=Path), metavar="FILE", help="Hardware: the fleet file.")
 @click.option("--robot", metavar="NAME", help="Hardware: start only this robot, or `uav`. By default, all.")
 # For the launch file, which starts the processes itself and so supervises them.
@@ -54,7 +67,8 @@ def command(backend: str, list_for_pid: int | None, **options: Any) -> None:
     if importlib.util.find_spec("rclpy") is None:
         raise InputError("rclpy", "not found; source ROS 2, or install this package with its [ros] extra")
     _check_options(backend)
-    own = {key: {name: options.pop(name) for name in names} for key, names in _OWN_OPTIONS.items()}[backend]
+    own = {name: options[name] for name in _OWN_OPTIONS[backend]}
+    options = {name: options[name] for name in options.keys() - chain(*_OWN_OPTIONS.values())}
     supervisor = list_for_pid or os.getpid()
     if backend != "hardware":
         processes = _simulate(backend, own, supervisor=supervisor, **options)
@@ -74,25 +88,28 @@ def _check_options(backend: str) -> None:
     if backend not in _OWN_OPTIONS:
         raise InputError("backend", f"{backend!r} is not one of {', '.join(_OWN_OPTIONS)}")
     context = click.get_current_context()
-    owners = {name: owner for owner, names in _OWN_OPTIONS.items() for name in names}
     for option in context.command.params:
         name, flag = str(option.name), option.opts[0]
-        if (
-            name in ("backend", "list_for_pid")
-            or context.get_parameter_source(name) == ParameterSource.DEFAULT
-        ):
+        given = context.get_parameter_source(name) != ParameterSource.DEFAULT
+        if not given or name in ("backend", "list_for_pid", *_OWN_OPTIONS[backend]):
             continue
-        if owners.get(name, backend) != backend:
-            raise InputError(flag, f"only the {owners[name]} backend takes it")
-        if backend == "hardware" and name not in owners:
+        if backend == "hardware":
             raise InputError(flag, "the hardware backend takes everything from its fleet file")
+        if owners := [owner for owner, names in _OWN_OPTIONS.items() if name in names]:
+            raise InputError(flag, f"it needs --backend {' or '.join(owners)}")
 
 
 def _simulate(
     backend: str, own: dict[str, Any], scenario: Path, settings: Settings, **options: Any
 ) -> list[Process]:
     check_outputs([scenario], options["paths_file"])
-    run = prepare_simulation(
-        scenario, replace(settings, prior_map=False) if options["uav"] else settings, **options
-    )
-    return grid_processes(run, **own)
+    settings = replace(settings, prior_map=False) if options["uav"] else settings
+    run = prepare_simulation(scenario, settings, **options)
+    if backend == "grid":
+        return grid_processes(run, **own)
+    folder = own.pop("world_only")
+    fleet, fleet_file, world = prepare_gazebo(run, GazeboOptions(**own), folder)
+    if folder:
+        click.echo(f"Start the robots with: --backend hardware --fleet {fleet_file} [--robot NAME]", err=True)
+        return world
+    return world + member_processes(fleet_file, fleet, None, run.supervisor)

@@ -6,6 +6,7 @@ from typing import Any
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.processes import Process, node_process, simulation_environment
 from gnn_planner.fleet.simulation import Simulation
+from gnn_planner.fleet.uav_processes import LEAST_STEP_TIME, grid_uav_processes
 from gnn_planner.nodes import names
 from gnn_planner.robot.signals import scan_reach
 from gnn_planner.robot.timing import Timing
@@ -19,8 +20,9 @@ _WATCHABLE_STEP_TIME = 0.25
 def grid_processes(
     run: Simulation, *, step_time: float | None = None, stay: bool = False, lifelong: bool = False
 ) -> list[Process]:
-    """The world, then each robot."""
-    step_time = _WATCHABLE_STEP_TIME * stay if step_time is None else step_time
+    """The world, then each robot, then any UAV."""
+    if step_time is None:
+        step_time = max(_WATCHABLE_STEP_TIME * stay, LEAST_STEP_TIME * run.uav)
     if not 0 <= step_time <= _MAX_STEP_TIME:
         raise InputError("step time", f"{step_time} is outside 0 to {_MAX_STEP_TIME} seconds")
     if stay and lifelong:
@@ -55,7 +57,7 @@ def grid_processes(
         name = names.robot_name(robot)
         own = {"fleet": fleet, "id": robot, "goal": [col, row], **asdict(timing)}
         processes.append(process("grid_robot", name, names.in_fleet(fleet, name), **own))
-    return processes
+    return processes + (grid_uav_processes(run) if run.uav else [])
 
 
 def _simulation_timing(robots: int) -> Timing:

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from gnn_planner.errors import InputError
 from gnn_planner.fleet.fleet import Fleet
 from gnn_planner.fleet.fleet_file import read_fleet
+from gnn_planner.fleet.members import UAV_NAME
 from gnn_planner.fleet.processes import ONE_THREAD, Process, node_process, simulation_environment
 from gnn_planner.nodes import names
 from gnn_planner.nodes.kernels import load_kernels
@@ -19,31 +21,35 @@ def timing_of(fleet: Fleet) -> Timing:
     return fleet_timing((member.base for member in fleet.robots), lanes, fleet.timing)
 
 
-def environment_of(fleet: Fleet) -> dict[str, str]:
-    """Real robots use DDS as their shell has set it up."""
-    return simulation_environment() if fleet.name.startswith(names.SIMULATION) else ONE_THREAD
-
-
-def robot_process(fleet_file: Path, fleet: Fleet, name: str, supervisor: int) -> Process:
-    fleet.robot_id(name)  # refuses a name that is not in the fleet
-    return node_process(
-        "physical",
-        name,
-        names.in_fleet(fleet.name, name),
-        environment_of(fleet),
-        supervisor=supervisor,
-        fleet=names.in_fleet(fleet.name),
-        sim_clock=fleet.sim_clock,
-        fleet_file=str(fleet_file.absolute()),
-        robot=name,
-    )
-
-
 def hardware_processes(fleet_file: Path, robot: str | None, supervisor: int) -> list[Process]:
-    """Those of one robot, or of the whole fleet. Checks the inputs and compiles the kernels first."""
+    """Check the fleet file and compile the kernels. Returns the processes of `robot`, or of the whole fleet."""
     fleet = read_fleet(fleet_file)
-    timing_of(fleet)
-    chosen = [robot] if robot else [member.name for member in fleet.robots]
-    processes = [robot_process(fleet_file, fleet, name, supervisor) for name in chosen]
-    load_kernels(Model.load(fleet.settings.model), fleet.settings)
+    processes = member_processes(fleet_file, fleet, robot, supervisor)
+    if robot != UAV_NAME:
+        load_kernels(Model.load(fleet.settings.model), fleet.settings)
     return processes
+
+
+def member_processes(fleet_file: Path, fleet: Fleet, robot: str | None, supervisor: int) -> list[Process]:
+    timing_of(fleet)  # refuses times that the robots cannot keep
+    if robot == UAV_NAME and not fleet.uav:
+        raise InputError(fleet_file, "it has no uav section")
+    if robot and robot != UAV_NAME:
+        fleet.robot_id(robot)  # refuses a name that is not in the fleet
+    everyone = [member.name for member in fleet.robots] + [UAV_NAME] * bool(fleet.uav)
+    # Real robots use DDS as their shell has set it up.
+    environment = simulation_environment() if fleet.name.startswith(names.SIMULATION) else ONE_THREAD
+    return [
+        node_process(
+            "uav" if name == UAV_NAME else "physical",
+            name,
+            names.in_fleet(fleet.name, name),
+            environment,
+            supervisor=supervisor,
+            fleet=names.in_fleet(fleet.name),
+            sim_clock=fleet.sim_clock,
+            fleet_file=str(fleet_file.absolute()),
+            robot=name,
+        )
+        for name in ([robot] if robot else everyone)
+    ]

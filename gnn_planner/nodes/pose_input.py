@@ -14,6 +14,7 @@ from gnn_planner.fleet.members import Member
 from gnn_planner.nodes import names
 from gnn_planner.nodes.messages import pose_of
 from gnn_planner.nodes.polled import PolledNode, seconds_of
+from gnn_planner.robot.wiring import POSE_FRAMES
 from gnn_planner.world.frame import Pose
 
 _TYPES = {kind.__name__: kind for kind in (Odometry, PoseStamped, PoseWithCovarianceStamped)}
@@ -45,17 +46,13 @@ class PoseInput:
         """The topic to blame while no pose comes."""
         wiring = self._wiring
         if self._tf:
-            return f"tf from {self._tf_frame} to {wiring.base_frame}"
+            return f"tf from {names.MAP_FRAME} to {wiring.base_frame}"
         return self._node.resolve_topic_name((self._anchor and wiring.odometry_topic) or wiring.pose_topic)
-
-    @property
-    def _tf_frame(self) -> str:
-        return names.MAP_FRAME if self._wiring.pose_frame == "map" else "odom"
 
     def poll(self) -> None:
         """tf has no callback, so it is asked every control period."""
-        if self._tf and self._tf.can_transform(self._tf_frame, self._wiring.base_frame, Time()):
-            found = self._tf.lookup_transform(self._tf_frame, self._wiring.base_frame, Time())
+        if self._tf and self._tf.can_transform(names.MAP_FRAME, self._wiring.base_frame, Time()):
+            found = self._tf.lookup_transform(names.MAP_FRAME, self._wiring.base_frame, Time())
             message, shift = PoseStamped(header=found.header), found.transform.translation
             message.pose.position.x, message.pose.position.y = shift.x, shift.y
             message.pose.orientation = found.transform.rotation
@@ -70,7 +67,7 @@ class PoseInput:
             self._on_pose(self._anchor.compose(pose), stamp)
 
     def _on_fix(self, message: Any) -> None:
-        """AMCL stamps a fix like the scan it came from. A stamp by another clock matches the last odometry."""
+        """AMCL stamps a fix like the scan it came from. Any other stamp matches the last odometry."""
         if self._is_misplaced(message) or not self._odometry:
             return
         (stamp, fix), odometry = _read(message), self._odometry
@@ -81,9 +78,9 @@ class PoseInput:
 
     def _is_misplaced(self, message: Any) -> bool:
         """Taken for a map-frame pose, odometry would put every robot at the map's origin."""
-        frame = message.header.frame_id
-        wrong = self._wiring.pose_frame == "map" and frame.rpartition("/")[2] == "odom"
-        self.fault = f"its pose is in the frame {frame}; set pose_frame: odom and a start" if wrong else ""
+        frame = message.header.frame_id.rpartition("/")[2]
+        wrong = frame in POSE_FRAMES and frame != self._wiring.pose_frame
+        self.fault = f"its pose is in the {frame} frame, but pose_frame says otherwise" if wrong else ""
         return wrong
 
 

@@ -10,7 +10,7 @@ DRIVES = ("differential", "holonomic")
 
 @dataclass(frozen=True, kw_only=True)
 class Base:
-    """The defaults are a TurtleBot3 Burger's."""
+    """The default speeds are within a TurtleBot3 Burger's."""
 
     drive: str = "differential"
     max_speed: float = 0.22

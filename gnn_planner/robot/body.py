@@ -117,7 +117,7 @@ class Body:
         return "no fresh pose" if self.lacks_pose(now) else "no fresh scan" if self.lacks_scan(now) else ""
 
     def _place(self, pose: Pose, now: float) -> Follower | None:
-        """The follower, if the robot is inside its cells. One that has been moved takes the cell it rests in."""
+        """The follower, if the robot is inside its cells. A moved one takes the cell it rests in."""
         if follower := self._follower:
             follower.track(pose, now)
             if follower.holds(pose):

@@ -131,7 +131,7 @@ class Robot:
         return Status("stuck", self._obstacle or (f"no way past {near}" if near else "no route to the goal"))
 
     def set_goal(self, goal: Cell | None) -> str:
-        """Takes effect from the next step. Returns why the goal is refused, if it is; the old one then stays."""
+        """Takes effect from the next step. Returns why the goal is refused, if it is; the old one stays."""
         if not (refusal := self._errand.take(goal, self.cell)):
             self._idle_steps = 0
         return refusal

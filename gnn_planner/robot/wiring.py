@@ -6,6 +6,7 @@ from gnn_planner.errors import InputError
 
 COMMAND_TYPES = ("Twist", "TwistStamped")
 POSE_TYPES = ("Odometry", "PoseStamped", "PoseWithCovarianceStamped", "tf")
+POSE_FRAMES = ("map", "odom")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +21,7 @@ class Wiring:
     base_frame: str = "base_footprint"  # for tf, and for TwistStamped
 
     def __post_init__(self) -> None:
-        choices = {"command_type": COMMAND_TYPES, "pose_type": POSE_TYPES, "pose_frame": ("map", "odom")}
+        choices = {"command_type": COMMAND_TYPES, "pose_type": POSE_TYPES, "pose_frame": POSE_FRAMES}
         for name, allowed in choices.items():
             if getattr(self, name) not in allowed:
                 raise InputError(name, f"{getattr(self, name)!r} is not one of {', '.join(allowed)}")
