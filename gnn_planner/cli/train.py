@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from gnn_planner.errors import InputError
+from gnn_planner.learning.recipe import read_recipe
 
 
 @click.command("train")
@@ -24,6 +25,7 @@ def command(config: Path, out: Path, jobs: int | None) -> None:
             raise InputError(
                 "train", f"{package} is not installed; install this package with its [train] extra"
             )
+    read_recipe(config)  # a bad one is refused before torch's slow import
     from gnn_planner.learning.export import ExportError
     from gnn_planner.learning.trainer import train
 

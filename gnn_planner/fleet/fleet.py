@@ -48,6 +48,9 @@ class Fleet:
             raise InputError("map", "give exactly one of map, map_topic and area")
         if self.map_topic:
             check_topic("map_topic", self.map_topic)
+        for key, topic in vars(self.uav).items() if self.uav else ():
+            if key.endswith("_topic") and topic:
+                check_topic(f"uav.{key}", topic)
         if self.area and self.gridding.offset and any(self.gridding.offset):
             raise InputError("grid_offset", "an area takes none; move its origin")
         if not 0 < self.turret_radius <= self.gridding.radius:

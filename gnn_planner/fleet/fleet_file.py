@@ -134,6 +134,10 @@ def _member(entry: Any, number: int, types: dict[str, dict[str, Any]], path: Pat
     own = {
         key: value.replace("{name}", name) if isinstance(value, str) else value for key, value in own.items()
     }
+    if (
+        own.get("pose_type", "Odometry") != "Odometry"
+    ):  # else a forgotten key would add the start to a map pose
+        own.setdefault("pose_frame", "map")
     base = parse_section(Base, {key: own[key] for key in _BASE_KEYS if key in own}, path, f"{name}.")
     wiring = parse_section(Wiring, {key: own[key] for key in _WIRING_KEYS if key in own}, path, f"{name}.")
     start = parse_value(Pose | None, own.get("start"), path, f"{name}.start")

@@ -28,7 +28,12 @@ class Member:
         check_name("name", self.name)
         if self.name.lower() == UAV_NAME:
             raise InputError("name", f"{self.name} is kept for the UAV")
-        if self.wiring.pose_frame == "odom" and self.start is None:
+        wiring = self.wiring
+        if wiring.odometry_topic and wiring.pose_type == "tf":
+            raise InputError("odometry_topic", "tf includes odometry already; remove it")
+        if wiring.pose_frame == "odom" and (wiring.odometry_topic or wiring.pose_type == "tf"):
+            raise InputError("pose_frame", "it must be map, with tf or an odometry_topic")
+        if wiring.pose_frame == "odom" and self.start is None:
             cause = "odometry starts at zero wherever the robot stands, so give `start: [x, y, yaw]`"
             raise InputError("start", f"{cause}, or a pose in the map frame and `pose_frame: map`")
         for key, topic in self.topics.items():
@@ -62,8 +67,13 @@ def check_distinct(fleet_name: str, members: Sequence[Member]) -> None:
         if member.name.lower() in names:
             raise InputError("robots", f"two are named {member.name}")
         names.add(member.name.lower())
-        for key, topic in member.topics.items():
-            resolved = topic if topic.startswith("/") else f"/{fleet_name}/{member.name}/{topic}"
+        claimed = {
+            key: topic if topic.startswith("/") else f"/{fleet_name}/{member.name}/{topic}"
+            for key, topic in member.topics.items()
+        }
+        if member.wiring.pose_type == "tf":  # all robots read the one /tf
+            claimed["base_frame"] = member.wiring.base_frame
+        for key, resolved in claimed.items():
             use = f"{member.name}'s {key}"
             if (first := users.setdefault(resolved, use)) != use:
                 raise InputError("robots", f"{first} and {use} are both {resolved}; each needs its own")

@@ -13,12 +13,13 @@ MAX_FILE_BYTES = 16 * 2**20
 def read_bytes(path: Path, max_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(max_bytes + 1)  # a pipe or a device has no size to ask for
+            if path.stat().st_size <= max_bytes:
+                data = file.read(max_bytes + 1)  # a pipe or a device reports no size
+                if len(data) <= max_bytes:
+                    return data
     except OSError as error:
         raise InputError(path, error.strerror or str(error)) from error
-    if len(data) > max_bytes:
-        raise InputError(path, f"the file is larger than the limit of {max_bytes // 2**20} MiB")
-    return data
+    raise InputError(path, f"the file is larger than the limit of {max_bytes // 2**20} MiB")
 
 
 def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:

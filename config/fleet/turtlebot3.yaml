@@ -1,0 +1,32 @@
+# Three TurtleBot3 Burgers on ROS 2 Jazzy. Copy this file and give every machine the same copy.
+# Each base is started with: ros2 launch turtlebot3_bringup robot.launch.py namespace:=NAME
+# The keys are described in docs/deployment.md. Units are metres, radians and seconds.
+version: 1
+name: lab
+
+map: maps/lab.yaml
+cell_size: 0.6
+grid_offset: [0.1, 0.1]  # from the origin of the map; leave it out to have the best one picked
+radius: 0.11
+turret_radius: 0.035
+
+types:
+  burger:
+    drive: differential
+    max_speed: 0.22
+    max_turn_rate: 2.0
+    lidar_x: -0.032
+    command_topic: /{name}/cmd_vel
+    command_type: TwistStamped  # Twist on Humble
+    scan_topic: /{name}/scan
+    base_frame: "{name}/base_footprint"
+    # Wheel odometry, counted from each robot's start. It drifts: for long runs, use AMCL or motion capture.
+    pose_type: Odometry
+    pose_topic: /{name}/odom
+    pose_frame: odom
+
+# A start is [x, y, yaw] and a goal [x, y], in the map frame. A robot with no goal waits for one.
+robots:
+  - {name: tb1, type: burger, start: [0.3, 0.3, 0.0], goal: [4.5, 3.3]}
+  - {name: tb2, type: burger, start: [4.5, 3.3, 3.1416], goal: [0.3, 0.3]}
+  - {name: tb3, type: burger, start: [0.3, 3.3, 0.0]}

@@ -1,0 +1,140 @@
+import struct
+import subprocess
+import sys
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+
+from gnn_planner.errors import InputError
+from gnn_planner.formats.scenarios import load_map, load_scenario, named_files
+from gnn_planner.world.gridding import Gridding
+
+# One pixel is one cell.
+YAML = "image: floor.img\nresolution: 0.6\norigin: [2.0, 3.0, 1.0]\nnegate: 0\nfree_thresh: 0.25\n"
+GREYS = np.array([[254, 0, 205], [100, 200, 20]], np.uint8)
+FREE = [[1, 0, 0], [0, 1, 0]]
+PGM = b"P5\n3 2\n255\n" + GREYS.tobytes()
+
+
+def saved(folder, image=PGM, text=YAML):
+    (folder / "floor.img").write_bytes(image)
+    (folder / "floor.yaml").write_bytes(text.encode())
+    return folder / "floor.yaml"
+
+
+def free_cells(path):
+    return (~load_map(path)[0]).astype(int).tolist()
+
+
+def encoded(suffix, image):
+    return cv2.imencode(suffix, image)[1].tobytes()
+
+
+@pytest.mark.parametrize(
+    "image",
+    [
+        PGM,
+        b"P5\r\n# CREATOR: 1 2\r\n3 2\r\n255\r\n" + GREYS.tobytes(),
+        b"P5 3 2 15\n" + bytes([15, 0, 3, 6, 14, 1]),
+        b"P5 3 2 65535\n" + (GREYS.astype(int) * 257).astype(">u2").tobytes(),
+        b"\xef\xbb\xbfP2\r\n3 2\r\n255\r\n254\t0 205 # top\r\n\r\n100 200 20",
+        encoded(".png", GREYS),
+        encoded(".png", GREYS.astype(np.uint16) * 257),
+        encoded(".png", np.dstack([GREYS] * 3)),
+        encoded(".bmp", np.dstack([GREYS] * 3)),
+    ],
+    ids=range(9),
+)
+def test_every_image_format_gives_the_same_cells_and_grey_205_is_not_free(image, tmp_path):
+    assert free_cells(saved(tmp_path, image)) == FREE
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "free"),
+    [
+        ("0.25", "0.196", [[1, 0, 0], [0, 0, 0]]),
+        ("negate: 0", "negate: 1", [[0, 1, 0], [0, 0, 1]]),
+        ("negate: 0", "negate: True", [[0, 1, 0], [0, 0, 1]]),
+        ("negate: 0", "mode: Scale", FREE),
+        ("negate: 0", 'mode: "RAW"', [[0, 1, 0], [0, 0, 1]]),
+        ("\n", "  \r\n\r\n", FREE),
+        ("image: floor.img", "\ufeffIMAGE:\tC:\\maps\\Floor.IMG", FREE),
+        ("0.6", "6e-1", FREE),
+    ],
+)
+def test_modes_thresholds_and_spellings(old, new, free, tmp_path):
+    assert free_cells(saved(tmp_path, text=YAML.replace(old, new))) == free
+
+
+def test_a_negated_maps_unknown_grey_is_not_free(tmp_path):
+    path = saved(tmp_path, encoded(".png", 255 - GREYS), YAML.replace("negate: 0", "negate: 1"))
+    assert free_cells(path) == FREE
+
+
+def test_transparent_pixels_are_not_free(tmp_path):
+    alpha = np.array([[254, 255, 255], [255] * 3], np.uint8)
+    grey, chunk = encoded(".png", GREYS), b"tRNS\0\xfe"
+    keyed = grey[:33] + struct.pack(">I6sI", 2, chunk, zlib.crc32(chunk)) + grey[33:]
+    for image in (encoded(".png", np.dstack([GREYS] * 3 + [alpha])), keyed):
+        assert free_cells(saved(tmp_path, image)) == [[0, 0, 0], [0, 1, 0]]
+
+
+def test_a_scenario_is_drawn_on_the_map_and_keeps_its_place(tmp_path):
+    path = saved(tmp_path, encoded(".png", np.full((4, 6), 254, np.uint8)))
+    scenario = load_scenario(path, 3, gridding=Gridding(cell_size=1.2))
+    assert (scenario.robots, scenario.blocked.shape, scenario.frame.origin) == (3, (2, 3), (2, 3, 1))
+    cos, sin = np.cos(1), np.sin(1)
+    assert scenario.frame.centre((0, 0))[:2] == pytest.approx(
+        (2 + 0.6 * cos - 1.8 * sin, 3 + 0.6 * sin + 1.8 * cos)
+    )
+    assert named_files(path) == [tmp_path / "floor.img"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("negate", "negat", "did you mean negate?"),
+        ("image", "imgae", "did you mean image?"),
+        ("resolution: 0.6\n", "", "resolution is missing"),
+        ("0.6", "0,6", "must be a number"),
+        ("0.6", "-1", "the resolution is -1"),
+        (", 1.0]", "]", "[x, y, yaw]"),
+        ("negate: 0", "mode: binary", "one of trinary, scale, raw"),
+        ("0.25", "25", "from 0 to 1"),
+        ("0.25", "0.7", "free_thresh is above occupied_thresh"),
+        ("floor.img", "gone.pgm", "its image gone.pgm is missing"),
+        (YAML, "rounds: 3", "neither a Nav2 map"),
+    ],
+)
+def test_a_bad_description_names_the_cause(old, new, cause, tmp_path):
+    with pytest.raises(InputError) as raised:
+        load_map(saved(tmp_path, text=YAML.replace(old, new)))
+    assert cause in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("image", "cause"),
+    [
+        (PGM[:-1], "cut short"),
+        (b"P2 3 2 255 1 2 3 4 5 x", "damaged"),
+        (b"P2 1 1 255 256", "damaged"),
+        (encoded(".png", GREYS)[:45], "cut short"),
+        (encoded(".jpg", GREYS), "not a PGM, PNG or BMP"),
+        (b"", "not a PGM, PNG or BMP"),
+        (b"P5 30000 30000 255\n", "30000x30000 pixels"),
+        (encoded(".png", GREYS)[:16] + struct.pack(">II", 30000, 20000) + bytes(9), "30000x20000 pixels"),
+        (b"BM" + bytes(16) + struct.pack("<ii", 30000, -20000), "30000x20000 pixels"),
+    ],
+    ids=range(9),
+)
+def test_a_bad_or_huge_image_names_the_cause(image, cause, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        load_map(saved(tmp_path, image))
+
+
+def test_a_pgm_map_is_read_without_opencv(tmp_path):
+    code = "import sys; from gnn_planner.formats.scenarios import load_map; load_map(sys.argv[1]); "
+    code += "sys.exit('cv2' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code, saved(tmp_path)], timeout=120).returncode == 0
