@@ -22,6 +22,7 @@
   <exec_depend>tf2_ros_py</exec_depend>
 
   <exec_depend>python3-click</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>

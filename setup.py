@@ -30,6 +30,7 @@ setup(
     ],
     install_requires=[
         "click>=8.1",
+        "matplotlib>=3.6",
         "numba>=0.58",
         "numpy>=1.26",
         "onnxruntime>=1.17",
@@ -41,7 +42,7 @@ setup(
     extras_require={
         # Only where no ROS 2 is sourced: these wheels reorder LD_LIBRARY_PATH and so break a system install.
         "ros": ["ros-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces"],
-        "train": ["matplotlib", "onnx", "torch"],
+        "train": ["onnx", "torch"],
         "test": ["hypothesis", "mypy", "pytest", "ruff", "selenium>=4.11", "types-PyYAML"],
     },
     entry_points={"console_scripts": [f"gnn-planner = {NAME}.cli.main:main"]},

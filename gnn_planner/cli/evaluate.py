@@ -1,20 +1,30 @@
-"""`eval`: success rate and cost, without ROS."""
+"""`eval`: success rate and cost, or throughput, without ROS."""
 
-from collections import defaultdict
 from pathlib import Path
-from statistics import mean
 
 import click
 
-from gnn_planner.cli.options import jobs_option, run_options, scenarios_argument, time_limit_option
-from gnn_planner.cli.outputs import check_outputs, print_table, record_runs, show_progress
+from gnn_planner.cli.eval_results import describe, group_by_team_size, list_trouble, summarise
+from gnn_planner.cli.options import (
+    OutputPath,
+    gridding_options,
+    jobs_option,
+    lifelong_option,
+    run_options,
+    scenarios_argument,
+    time_limit_option,
+    uav_option,
+)
+from gnn_planner.cli.outputs import ProgressBar, check_outputs, print_table, record_rows, record_runs
 from gnn_planner.decision.settings import Settings
+from gnn_planner.errors import InputError
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.search.experts import SOLVERS
-from gnn_planner.simulation.evaluation import Outcome, Trial, evaluate
+from gnn_planner.simulation.evaluation import Trial, evaluate, load_model_once
 from gnn_planner.simulation.faults import Faults
+from gnn_planner.world.gridding import Gridding
 
-_LISTED = 10  # cases in trouble, and complaints of each
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 @click.command("eval")
@@ -25,7 +35,12 @@ _LISTED = 10  # cases in trouble, and complaints of each
 @click.option("--loss", type=click.FloatRange(0, 1), help="The share of frames that the radio drops.")
 @click.option("--delay-ms", type=click.FloatRange(0, 60_000), help="The longest that a frame is delayed.")
 @click.option("--crash", type=click.IntRange(min=0), metavar="N", help="N robots die on their way.")
+@lifelong_option
+@uav_option
 @run_options
+@click.option("--csv", "csv_file", type=OutputPath(), help="Write a row for each case here.")
+@click.option("--plot", "plot_file", type=OutputPath(), help="Draw the results here, as PNG, SVG or PDF.")
+@gridding_options
 def command(
     files: tuple[Path, ...],
     jobs: int,
@@ -34,10 +49,15 @@ def command(
     loss: float | None,
     delay_ms: float | None,
     crash: int | None,
+    lifelong: bool,
+    uav: bool,
     settings: Settings,
     robots: int | None,
     max_steps: int | None,
     paths_file: Path | None,
+    csv_file: Path | None,
+    plot_file: Path | None,
+    gridding: Gridding,
 ) -> None:
     """Evaluate a model without ROS.
 
@@ -45,63 +65,42 @@ def command(
     """
     if time_limit and not expert:
         raise click.UsageError("--time-limit is for --expert")
-    check_outputs(files, paths_file)
-    scenarios = [load_scenario(file, robots, settings.seed) for file in files]
+    if plot_file and plot_file.suffix.lower() not in _PLOT_SUFFIXES:
+        raise InputError(plot_file, f"a plot's name must end in one of {', '.join(_PLOT_SUFFIXES)}")
+    check_outputs(files, paths_file, csv_file, plot_file)
     faults = None
     if (loss, delay_ms, crash) != (None, None, None):
         faults = Faults(
             seed=settings.seed, loss=loss or 0.0, delay=(delay_ms or 0) / 1000, crashes=crash or 0
         )
     trial = Trial(
-        settings=settings, max_steps=max_steps, faults=faults, expert=expert, expert_seconds=time_limit
+        settings=settings,
+        max_steps=max_steps,
+        lifelong=lifelong,
+        uav=uav,
+        faults=faults,
+        expert=expert,
+        expert_seconds=time_limit,
     )
-    by_size = defaultdict(list)
-    with record_runs(paths_file) as record:
-        for outcome in show_progress(evaluate(scenarios, trial, jobs), "evaluating", len(scenarios)):
-            record(outcome.name, outcome.paths)
-            by_size[outcome.paths.shape[1]].append(outcome)
-    print_table([{"robots": str(size), **_summarise(by_size[size], trial)} for size in sorted(by_size)])
-    outcomes = [outcome for size in sorted(by_size) for outcome in by_size[size]]
-    _print_trouble([outcome for outcome in outcomes if outcome.cut_off or not outcome.solved])
-
-
-def _summarise(outcomes: list[Outcome], trial: Trial) -> dict[str, str]:
-    """Flowtime, makespan and moves are means a case; the counts of robots are totals."""
-    moves = sum(outcome.score.moves for outcome in outcomes)
-    row = {
-        "cases": str(len(outcomes)),
-        "solved": f"{mean(outcome.solved for outcome in outcomes):.1%}",
-        "collisions": str(sum(outcome.collisions for outcome in outcomes)),
-        "flowtime": f"{mean(outcome.score.cost for outcome in outcomes):.1f}",
-        "makespan": f"{mean(outcome.score.makespan for outcome in outcomes):.1f}",
-        "moves": f"{moves / len(outcomes):.1f}",
+    scenarios = [load_scenario(file, robots, settings.seed, gridding=gridding) for file in files]
+    details = {
+        "source": "eval on a faulty radio" if faults else "eval with a UAV" if uav else "eval",
+        "settings": trial.settings,
+        "digest": load_model_once(settings.model).manifest.digest,
+        "lockstep": not (faults or uav),
     }
-    if trial.faults:
-        row["home"] = str(sum(outcome.score.home for outcome in outcomes))
-        row["dead"] = str(sum(outcome.dead for outcome in outcomes))
-        row["cut off"] = str(sum(outcome.cut_off for outcome in outcomes))
-    elif trial.settings.escape:
-        row["by escape"] = f"{sum(outcome.escape_moves or 0 for outcome in outcomes) / max(moves, 1):.1%}"
-    if trial.expert:
-        pairs = [
-            (outcome.score.cost, outcome.expert_cost)
-            for outcome in outcomes
-            if outcome.score.solved and outcome.expert_cost is not None
-        ]
-        extra, best = sum(ours - theirs for ours, theirs in pairs), sum(theirs for _, theirs in pairs)
-        row["both solved"] = str(len(pairs))
-        row["flowtime increase"] = f"{extra / max(best, 1):+.2%}" if pairs else "-"
-    return row
+    cases, bar = [], ProgressBar("evaluating", len(scenarios))
+    with record_runs(paths_file) as record_run, record_rows(csv_file) as record_row:
+        outcomes = bar.track(evaluate(scenarios, trial, jobs, bar.note))
+        for scenario, outcome in zip(scenarios, outcomes, strict=True):
+            cases.append(describe(outcome, trial))
+            record_run(scenario, outcome.paths, goal_changes=outcome.goal_changes, **details)
+            record_row(cases[-1].row)
+    groups = group_by_team_size(cases)
+    print_table([summarise(group, trial) for group in groups.values()])
+    for line in list_trouble(cases):
+        click.echo(line)
+    if plot_file:
+        from gnn_planner.cli.eval_plot import write_plot  # matplotlib is slow to import
 
-
-def _print_trouble(outcomes: list[Outcome]) -> None:
-    for outcome in outcomes[:_LISTED]:
-        score, robots = outcome.score, outcome.paths.shape[1]
-        verdict, end = (
-            ("cut off", "") if outcome.solved else ("unsolved", f" at the limit of {score.makespan} steps")
-        )
-        click.echo(f"{verdict}: {outcome.name}: {score.home} of {robots} home{end}")
-        for complaint in outcome.complaints[:_LISTED]:
-            click.echo(f"  {complaint}")
-    if len(outcomes) > _LISTED:
-        click.echo(f"and {len(outcomes) - _LISTED} more such cases")
+        write_plot(plot_file, groups, trial)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,9 @@ import click
 from gnn_planner.decision.settings import SHIELDS, Settings
 from gnn_planner.errors import InputError
 from gnn_planner.search.experts import DEFAULT_TIME_LIMIT
+from gnn_planner.simulation.lifelong import DEFAULT_STEPS
+from gnn_planner.world.clearance import DEFAULT_CELL_SIZE, DEFAULT_RADIUS
+from gnn_planner.world.gridding import Gridding
 
 MAX_STEPS = 1_000_000
 
@@ -22,11 +25,20 @@ def refuse_nan(context: click.Context, option: click.Parameter, value: float | N
     return value
 
 
-def _refuse_yaml(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    """`--paths *.yaml`, with the name forgotten, would overwrite the first scenario."""
-    if path and path.suffix.lower() in (".yaml", ".yml"):
-        raise InputError(path, "is named like an input; choose another suffix")
-    return path
+class OutputPath(click.Path):
+    """A file to write. Of the suffixes that inputs have, it may have only the `allowed` ones.
+
+    Otherwise `--paths *.scen`, with the name forgotten, would overwrite the first scenario.
+    """
+
+    def __init__(self, *allowed: str) -> None:
+        super().__init__(dir_okay=False, path_type=Path)
+        self._refused = {".scen", ".map", ".yaml", ".yml"} - set(allowed)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if Path(value).suffix.lower() in self._refused:
+            raise InputError(value, "is named like an input; choose another suffix")
+        return super().convert(value, param, ctx)
 
 
 scenarios_argument = click.argument(
@@ -46,11 +58,23 @@ robots_option = click.option(
     "--robots", type=click.IntRange(min=1), metavar="N", help="Take a scenario's first N robots, not all."
 )
 paths_option = click.option(
-    "--paths",
-    "paths_file",
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=_refuse_yaml,
-    help="Write the paths here, one JSON line a scenario.",
+    "--paths", "paths_file", type=OutputPath(), help="Write the paths here, one JSON line a scenario."
+)
+lifelong_option = click.option(
+    "--lifelong",
+    is_flag=True,
+    help=f"Hand out goal after goal for --max-steps, {DEFAULT_STEPS} by default, and report throughput.",
+)
+uav_option = click.option("--uav", is_flag=True, help="Robots start with no map, and a UAV maps for them.")
+_GRIDDING_OPTIONS = (
+    click.option("--cell-size", default=DEFAULT_CELL_SIZE, metavar="M", help="A cell's side in metres."),
+    click.option("--robot-radius", default=DEFAULT_RADIUS, metavar="M", help="A robot's radius in metres."),
+    click.option(
+        "--grid-offset",
+        type=(float, float),
+        metavar="X Y",
+        help="Metres from a Nav2 map's origin to the grid's. By default none, unless another connects more.",
+    ),
 )
 _RUN_OPTIONS = (
     robots_option,
@@ -78,4 +102,20 @@ def run_options(command: Callable[..., None]) -> Callable[..., None]:
         settings = Settings(**{field.name: options.pop(field.name) for field in fields(Settings)})
         command(settings=settings, **options)
 
-    return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_RUN_OPTIONS), with_settings)
+    return _add_options(with_settings, _RUN_OPTIONS)
+
+
+def gridding_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command `gridding`."""
+
+    @functools.wraps(command)
+    def with_gridding(
+        cell_size: float, robot_radius: float, grid_offset: tuple[float, float] | None, **options: Any
+    ) -> None:
+        command(gridding=Gridding(cell_size, robot_radius, grid_offset), **options)
+
+    return _add_options(with_gridding, _GRIDDING_OPTIONS)
+
+
+def _add_options(command: Callable[..., None], options: Sequence[Callable[..., Any]]) -> Callable[..., None]:
+    return functools.reduce(lambda wrapped, option: option(wrapped), reversed(options), command)

@@ -58,13 +58,21 @@ class FaultRun:
 
 
 def run_with_faults(
-    scenario: Scenario, model: Model, settings: Settings, faults: Faults, max_steps: int | None = None
+    scenario: Scenario,
+    model: Model,
+    settings: Settings,
+    faults: Faults,
+    max_steps: int | None = None,
+    watch: Callable[[int, int], None] | None = None,
 ) -> FaultRun:
-    """Ends when it is solved, or after the time that `max_steps` of the slowest moves would take."""
+    """Ends when it is solved, or after the time that `max_steps` of the slowest moves would take.
+
+    `watch` is told each second's number, and how many robots are not home.
+    """
     if not 0 <= faults.crashes <= scenario.robots:
         raise InputError(scenario.name, f"{faults.crashes} crashes, but only {scenario.robots} robots")
     limit = (max_steps or scenario.default_max_steps) * faults.slowest_move
-    return _Episode(scenario, model, settings, faults).run(limit)
+    return _Episode(scenario, model, settings, faults).run(limit, watch)
 
 
 class _Process:
@@ -106,11 +114,14 @@ class _Episode:
         }
         self._schedule_outages()
 
-    def run(self, limit: float) -> FaultRun:
-        events = self._events
+    def run(self, limit: float, watch: Callable[[int, int], None] | None) -> FaultRun:
+        events, second = self._events, 0
         while (self._away or self._down) and events and events[0][0] <= limit:
             self._now, _, action, arguments = heapq.heappop(events)
             action(*arguments)
+            if watch and self._now >= second + 1:
+                second = int(self._now)
+                watch(second, len(self._away))
         statuses = [process.robot.status if process else None for process in self._processes]
         for index in range(self._scenario.robots):
             self._kill(index)

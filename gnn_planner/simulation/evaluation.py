@@ -2,29 +2,47 @@
 
 import functools
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
 
 from gnn_planner.decision.settings import Settings
+from gnn_planner.errors import InputError
 from gnn_planner.policy.model import Model
 from gnn_planner.search.experts import solve
 from gnn_planner.simulation.batch import run_scenarios
 from gnn_planner.simulation.faults import Faults
+from gnn_planner.simulation.lifelong import DEFAULT_STEPS, Tally
+from gnn_planner.simulation.lifelong_run import check_length, run_lifelong
 from gnn_planner.simulation.stack import split_into_stacks
 from gnn_planner.workers import map_in_workers
-from gnn_planner.world.grid import Paths
-from gnn_planner.world.metrics import Score, score_paths
+from gnn_planner.world.grid import Cell, Paths
+from gnn_planner.world.metrics import Score, arrival_steps, score_paths
 from gnn_planner.world.scenario import Scenario
 from gnn_planner.world.validator import find_violations
+
+Note: TypeAlias = Callable[[str], None]  # is told, in a few words, how far the work in hand has got
 
 
 @dataclass(frozen=True, kw_only=True)
 class Trial:
     settings: Settings
     max_steps: int | None = None
+    lifelong: bool = False
+    uav: bool = False  # takes the place of the prior map
     faults: Faults | None = None  # None runs in lockstep on a perfect radio
     expert: str | None = None
     expert_seconds: float | None = None  # None leaves it to the expert
+
+    def __post_init__(self) -> None:
+        if self.faults and (self.lifelong or self.uav):
+            raise InputError("lifelong" if self.lifelong else "uav", "it does not run on a faulty radio")
+        if self.lifelong and self.expert:
+            raise InputError("lifelong", "an expert plans for one goal a robot, so none can be compared")
+        if self.uav:
+            object.__setattr__(self, "settings", replace(self.settings, prior_map=False))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,47 +52,91 @@ class Outcome:
     score: Score  # under faults its times are seconds, and a move takes one
     solved: bool  # with crashes: every robot that still has a route is home
     collisions: int
+    arrivals: np.ndarray  # when each robot that ends at home got there; if lifelong, when each goal was met
     escape_moves: int | None = None  # on a perfect radio only
+    tally: Tally | None = None  # if lifelong, and then `solved` and all of `score` but `moves` mean nothing
+    goal_changes: Sequence[tuple[int, int, Cell]] = ()  # step, robot and its new goal
     dead: int = 0
     cut_off: int = 0  # alive, but with no route round the dead
     complaints: tuple[str, ...] = ()  # what robots that are not home say of it
     expert_cost: int | None = None
 
 
-def evaluate(scenarios: Sequence[Scenario], trial: Trial, jobs: int = 1) -> Iterator[Outcome]:
-    """Outcomes in the scenarios' order. They do not depend on `jobs`."""
-    share = 1 if trial.faults or trial.expert else math.ceil(len(scenarios) / jobs)
+def _ignore(text: str) -> None:
+    """The note for work that nobody watches."""
+
+
+def evaluate(
+    scenarios: Sequence[Scenario], trial: Trial, jobs: int = 1, note: Note = _ignore
+) -> Iterator[Outcome]:
+    """Outcomes in the scenarios' order. They do not depend on `jobs`. Worker processes leave no notes."""
+    for scenario in scenarios if trial.lifelong else ():
+        check_length(scenario, trial.max_steps or DEFAULT_STEPS)
+    share = 1 if trial.faults or trial.expert or trial.lifelong else math.ceil(len(scenarios) / jobs)
     shares = [scenarios[first : first + share] for first in range(0, len(scenarios), share)]
     parts = [cases[part] for cases in shares for part in split_into_stacks(cases)]
-    for outcomes in map_in_workers(functools.partial(_evaluate_part, trial), parts, jobs):
+    work = functools.partial(_evaluate_part, trial, note if min(jobs, len(parts)) == 1 else _ignore)
+    for outcomes in map_in_workers(work, parts, jobs):
         yield from outcomes
 
 
-_load_model_once = functools.cache(Model.load)
+load_model_once = functools.cache(Model.load)
 
 
-def _evaluate_part(trial: Trial, scenarios: Sequence[Scenario]) -> list[Outcome]:
-    model = _load_model_once(trial.settings.model)
+def _evaluate_part(trial: Trial, note: Note, scenarios: Sequence[Scenario]) -> list[Outcome]:
+    model = load_model_once(trial.settings.model)
     if trial.faults:
-        return [_run_faulty(trial, trial.faults, model, scenario) for scenario in scenarios]
-    return [
-        Outcome(
+        return [_run_faulty(trial, trial.faults, model, scenario, note) for scenario in scenarios]
+    if trial.lifelong:
+        return [_run_lifelong(trial, model, scenario, note) for scenario in scenarios]
+
+    def watch(step: int, away: int) -> None:
+        note(f"step {step}, {away} robots under way")
+
+    outcomes = []
+    for run in run_scenarios(scenarios, model, trial.settings, trial.max_steps, uav=trial.uav, watch=watch):
+        arrivals = arrival_steps(run.paths, run.scenario.goals)
+        outcome = Outcome(
             name=run.scenario.name,
             paths=run.paths,
             score=run.score,
             solved=run.score.solved,
             collisions=len(find_violations(run.scenario, run.paths)),
+            arrivals=arrivals[arrivals < len(run.paths)],
             escape_moves=run.escape_moves,
-            expert_cost=_expert_cost(trial, run.scenario),
+            expert_cost=_expert_cost(trial, run.scenario, note),
         )
-        for run in run_scenarios(scenarios, model, trial.settings, trial.max_steps)
-    ]
+        outcomes.append(outcome)
+    return outcomes
 
 
-def _run_faulty(trial: Trial, faults: Faults, model: Model, scenario: Scenario) -> Outcome:
+def _run_lifelong(trial: Trial, model: Model, scenario: Scenario, note: Note) -> Outcome:
+    steps = trial.max_steps or DEFAULT_STEPS
+
+    def watch(tally: Tally) -> None:
+        note(f"step {tally.steps} of {steps}, {tally.goals} goals")
+
+    run = run_lifelong(scenario, model, trial.settings, steps, uav=trial.uav, watch=watch)
+    return Outcome(
+        name=scenario.name,
+        paths=run.paths,
+        score=score_paths(run.paths, scenario.goals),
+        solved=True,
+        collisions=len(find_violations(scenario, run.paths)),
+        arrivals=np.array([step for step, _, _ in run.goal_changes if step]),
+        escape_moves=run.escape_moves,
+        tally=run.tally,
+        goal_changes=run.goal_changes,
+    )
+
+
+def _run_faulty(trial: Trial, faults: Faults, model: Model, scenario: Scenario, note: Note) -> Outcome:
     from gnn_planner.simulation.episode import run_with_faults  # plain runs start sooner without it
 
-    run = run_with_faults(scenario, model, trial.settings, faults, trial.max_steps)
+    def watch(second: int, away: int) -> None:
+        note(f"second {second}, {away} robots under way")
+
+    run = run_with_faults(scenario, model, trial.settings, faults, trial.max_steps, watch)
     times = [arrival if home else run.seconds for arrival, home in zip(run.arrived_at, run.home, strict=True)]
     statuses = enumerate(run.statuses)
     return Outcome(
@@ -85,17 +147,19 @@ def _run_faulty(trial: Trial, faults: Faults, model: Model, scenario: Scenario) 
         ),
         solved=run.solved,
         collisions=run.collisions or len(find_violations(scenario, run.paths)),
+        arrivals=np.array(run.arrived_at)[run.home],
         dead=int(run.dead.sum()),
         cut_off=int(run.cut_off.sum()),
         complaints=tuple(
             f"robot {robot}: {status.reason}" for robot, status in statuses if status and status.reason
         ),
-        expert_cost=_expert_cost(trial, scenario),
+        expert_cost=_expert_cost(trial, scenario, note),
     )
 
 
-def _expert_cost(trial: Trial, scenario: Scenario) -> int | None:
+def _expert_cost(trial: Trial, scenario: Scenario, note: Note) -> int | None:
     if trial.expert is None:
         return None
+    note(f"running {trial.expert}")
     paths = solve(scenario, trial.expert, time_limit=trial.expert_seconds, seed=trial.settings.seed).paths
     return None if paths is None else score_paths(paths, scenario.goals).cost
