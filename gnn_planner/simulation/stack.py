@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnn_planner.policy.inbox import Links, link_neighbours
-from gnn_planner.world.grid import Cells
+from gnn_planner.world.grid import Blocked, Cells
 from gnn_planner.world.scenario import Scenario
 from gnn_planner.world.sensing import Scans, sense
 
@@ -38,6 +38,10 @@ class Stack:
         if len(self._maps) == 1:
             return np.broadcast_to(self._maps, (len(self.ids), *self._maps.shape[1:]))
         return self._maps[self.owners]
+
+    def set_map(self, scenario: int, blocked: Blocked) -> None:
+        """Change what robots sense. The shape stays."""
+        self._maps[scenario, : blocked.shape[0], : blocked.shape[1]] = blocked
 
     def place(self, cells: Cells) -> Cells:
         return cells + self._shifts

@@ -1,0 +1,140 @@
+"""The Python API. It hosts all the robots in this process, in lockstep and on a perfect radio.
+
+Each robot still decides from its own view and its neighbours' records. A cell is (row, column), with row 0
+at the top. Bad input raises `InputError` and changes nothing.
+"""
+
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gnn_planner.decision.planner import Planner
+from gnn_planner.decision.settings import Settings as Settings
+from gnn_planner.errors import InputError as InputError
+from gnn_planner.formats.scenarios import load_scenario as load_scenario
+from gnn_planner.perception.belief import SENSED_WALL
+from gnn_planner.simulation.batch import step_fleet
+from gnn_planner.simulation.evaluation import Outcome as Outcome
+from gnn_planner.simulation.evaluation import Trial, evaluate, load_model_once
+from gnn_planner.simulation.stack import Stack
+from gnn_planner.world import grid
+from gnn_planner.world.grid import Blocked, Cells, format_cell, label_regions
+from gnn_planner.world.gridding import Gridding as Gridding
+from gnn_planner.world.metrics import score_paths as score_paths
+from gnn_planner.world.scenario import Scenario as Scenario
+from gnn_planner.world.scenario import check_cells
+from gnn_planner.world.validator import find_violations as find_violations
+
+MOVES = grid.MOVES.copy()  # wait, up, right, down and left, as (row, column) steps
+MOVES.setflags(write=False)
+_DEFAULTS = Settings()
+
+
+def make_scenario(walls: ArrayLike, starts: ArrayLike, goals: ArrayLike, name: str = "scenario") -> Scenario:
+    """`walls` is 0 or 1 for each cell, shape (height, width). The others have shape (robots, 2)."""
+    return Scenario(name, _as_walls(walls), _as_cells("starts", starts), _as_cells("goals", goals))
+
+
+def run(
+    scenario: Scenario,
+    settings: Settings = _DEFAULTS,
+    *,
+    max_steps: int | None = None,
+    lifelong: bool = False,
+    uav: bool = False,
+) -> Outcome:
+    """One case, as `eval` runs it."""
+    _check_arguments(scenario, settings)
+    if max_steps is not None and not (isinstance(max_steps, Integral) and max_steps > 0):
+        raise InputError("max_steps", f"{max_steps!r} is not a whole number above 0")
+    return next(
+        evaluate([scenario], Trial(settings=settings, max_steps=max_steps, lifelong=lifelong, uav=uav))
+    )
+
+
+class FleetPlanner:
+    """Decides one step at a time, for a simulator of your own. Robots are numbered as in the scenario."""
+
+    def __init__(self, scenario: Scenario, settings: Settings = _DEFAULTS) -> None:
+        _check_arguments(scenario, settings)
+        model = load_model_once(settings.model)
+        self._stack = stack = Stack([scenario], model.manifest.fov, settings.radio_range(model.manifest))
+        self._planner = Planner(model, settings, ids=stack.ids, goals=stack.goals, maps=stack.robot_maps())
+        self._walls, self._regions = scenario.blocked, label_regions(scenario.blocked)
+        self._cells, self._step = scenario.starts, 0
+
+    @property
+    def goals(self) -> Cells:
+        """A copy, shape (robots, 2)."""
+        return self._planner.beliefs.goals.copy()
+
+    def step(self, positions: ArrayLike) -> NDArray[np.int64]:
+        """Each robot's move from these cells, as an index into `MOVES`.
+
+        Made together, the moves collide with nothing. One robot may follow close behind another.
+        """
+        cells = _as_cells("positions", positions)
+        if len(cells) != len(self._cells):
+            raise InputError("positions", f"{len(cells)} cells for {len(self._cells)} robots")
+        check_cells("positions", "position", self._walls, cells)
+        moves = step_fleet(self._planner, self._stack, self._step, cells)
+        self._cells, self._step = cells, self._step + 1
+        return moves
+
+    def set_goal(self, robot: int, goal: ArrayLike) -> None:
+        """It must be reachable from the robot's last position. Repeating the present goal does nothing."""
+        if not (isinstance(robot, Integral) and 0 <= robot < len(self._cells)):
+            raise InputError("robot", f"{robot!r} is not one of 0 to {len(self._cells) - 1}")
+        row, col = _as_cells("goal", [goal])[0].tolist()
+        if [row, col] == self._planner.beliefs.goals[robot].tolist():
+            return
+        height, width = self._walls.shape
+        subject = f"robot {robot}'s goal {format_cell((row, col))}"
+        if not (0 <= row < height and 0 <= col < width):
+            raise InputError("goal", f"{subject} is off the {width}x{height} map")
+        if self._walls[row, col]:
+            raise InputError("goal", f"{subject} is on a wall")
+        # The last position has no region if a wall has since been put there, behind the robot.
+        if self._regions[tuple(self._cells[robot])] not in (0, self._regions[row, col]):
+            raise InputError("goal", f"{subject} is unreachable from {format_cell(self._cells[robot])}")
+        self._planner.set_goal(robot, (row, col))
+
+    def set_walls(self, walls: ArrayLike) -> None:
+        """Replace the true map. Each robot learns of a change when it sees it."""
+        blocked = _as_walls(walls)
+        if blocked.shape != self._walls.shape:
+            raise InputError("walls", f"the shape is {blocked.shape}, and the map's is {self._walls.shape}")
+        # A robot never doubts its prior map, so a wall that has gone becomes one that it merely remembers.
+        terrain, (rows, cols) = self._planner.beliefs.terrain, np.nonzero(self._walls & ~blocked)
+        terrain[:, rows, cols] = np.minimum(terrain[:, rows, cols], SENSED_WALL)
+        self._stack.set_map(0, blocked)
+        self._walls, self._regions = blocked, label_regions(blocked)
+
+
+def _check_arguments(scenario: object, settings: object) -> None:
+    if not isinstance(scenario, Scenario):
+        raise InputError("scenario", "expected the result of load_scenario or make_scenario")
+    if not isinstance(settings, Settings):
+        raise InputError("settings", "expected a Settings, such as Settings(model='paper')")
+
+
+def _as_numbers(source: str, values: ArrayLike) -> NDArray[np.float64]:
+    try:
+        return np.asarray(values, np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(source, "expected numbers, in rows of one length") from error
+
+
+def _as_walls(values: ArrayLike) -> Blocked:
+    walls = _as_numbers("walls", values)
+    if walls.ndim != 2 or not ((walls == 0) | (walls == 1)).all():
+        raise InputError("walls", "expected rows of 0 for a free cell and 1 for a wall")
+    return np.ascontiguousarray(walls, np.bool_)
+
+
+def _as_cells(source: str, values: ArrayLike) -> Cells:
+    cells = _as_numbers(source, values)
+    if cells.ndim != 2 or cells.shape[1] != 2 or not ((cells == cells.round()) & (abs(cells) < 2**31)).all():
+        raise InputError(source, "expected (row, column) as two whole numbers, for each robot")
+    return np.ascontiguousarray(cells, np.int32)
