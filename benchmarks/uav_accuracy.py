@@ -24,10 +24,11 @@ from rclpy.executors import SingleThreadedExecutor
 from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.gazebo import GazeboOptions, prepare_gazebo
+from gnn_planner.fleet.hardware import member_processes
+from gnn_planner.fleet.members import UAV_NAME
 from gnn_planner.fleet.processes import simulation_environment
 from gnn_planner.fleet.simulation import prepare_simulation
 from gnn_planner.fleet.supervisor import start_process, stop_processes
-from gnn_planner.fleet.uav_processes import UAV, uav_process
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.nodes import messages, names
 from gnn_planner.nodes.polled import PolledNode
@@ -58,8 +59,8 @@ CONDITIONS = {
 def record(file: Path, robots: int, out: Path) -> None:
     run = prepare_simulation(file, Settings(prior_map=False), supervisor=os.getpid(), robots=robots, uav=True)
     fleet, fleet_file, processes = prepare_gazebo(run, GazeboOptions(stay=True, wait_for_nodes=False))
-    processes.append(uav_process(fleet_file, fleet, os.getpid(), simulation_environment()))
-    rclpy.init(args=["--ros-args", "-r", f"__ns:={names.in_fleet(fleet.name, UAV)}"])
+    processes += member_processes(fleet_file, fleet, UAV_NAME, os.getpid())
+    rclpy.init(args=["--ros-args", "-r", f"__ns:={names.in_fleet(fleet.name, UAV_NAME)}"])
     node, executor, frame = PolledNode("recorder"), SingleThreadedExecutor(), run.scenario.frame
     feed, pictures, published = CameraFeed(node, fleet.uav), [], np.full(run.scenario.blocked.shape, UNSEEN)
 

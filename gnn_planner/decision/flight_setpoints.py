@@ -32,8 +32,7 @@ class Pilot:
         self._cruise_from = wall_height + _CLIMBED * (altitude - wall_height)
         corners = np.array([self._place(x, y) for x in self._fence[:, 0] for y in self._fence[:, 1]])
         self._flight = Flight((frame.height, frame.width), np.array([corners.min(0), corners.max(0)]))
-        self._station: np.ndarray | None = None  # the flight's place
-        self._target: np.ndarray | None = None  # its x and y, inside the geofence
+        self._station: np.ndarray | None = None  # the flight's next place, in cells
         self._setpoint: np.ndarray | None = None
         self._time = 0.0
 
@@ -49,12 +48,14 @@ class Pilot:
         if position[2] < self._cruise_from:
             return
         self._flight.note(in_view)
-        if self._station is not None and math.dist(position[:2], self._target) < self._frame.cell_size / 2:
+        if (
+            self._station is not None
+            and math.dist(position[:2], self._point(self._station)) < self._frame.cell_size / 2
+        ):
             # What cannot be seen from here must not keep it here.
             self._flight.note(self._flight.view_from(self._station, footprint))
         cells, goals = np.array(robots, np.int32).reshape(-1, 2, 2).transpose(1, 0, 2)
         self._station = self._flight.aim(self._place(*position[:2]), footprint, known, cells, goals)
-        self._target = np.clip(self._frame.centre(tuple(self._station - 0.5))[:2], *self._fence)
 
     def steer(self, position: np.ndarray, now: float, *, hold: bool = False) -> NDArray[np.float64] | None:
         """The setpoint. There is none until the vehicle has been inside the geofence."""
@@ -62,13 +63,17 @@ class Pilot:
             if (np.clip(position[:2], *self._fence) != position[:2]).any():
                 return None
             self._setpoint, self._time = position, now
-        cruising = position[2] >= self._cruise_from and self._target is not None
-        goal = np.append(self._target if cruising else self._setpoint[:2], self._altitude)
+        station = self._station if position[2] >= self._cruise_from else None
+        goal = np.append(self._setpoint[:2] if station is None else self._point(station), self._altitude)
         reach = 0.0 if hold else self._speed * min(now - self._time, _LONGEST_TICK)
         leashed = fly_towards(position, fly_towards(self._setpoint, goal, reach), _LEASH * self._speed)
         self._setpoint = np.append(np.clip(leashed[:2], *self._fence), leashed[2])
         self._time = now
         return self._setpoint
+
+    def _point(self, place: np.ndarray) -> NDArray[np.float64]:
+        """The nearest x and y inside the geofence."""
+        return np.clip(self._frame.centre(tuple(place - 0.5))[:2], *self._fence)
 
     def _place(self, x: float, y: float) -> NDArray[np.float64]:
         local, size = self._frame.origin.inverse().compose(Pose(x, y)), self._frame.cell_size

@@ -1,34 +1,15 @@
-"""The UAV's processes, which run in the namespace /FLEET/uav on every backend."""
+"""The UAV's processes on the grid backend."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-from gnn_planner.errors import InputError
-from gnn_planner.fleet.fleet import Fleet
+from gnn_planner.fleet.members import UAV_NAME
 from gnn_planner.fleet.processes import Process, node_process, simulation_environment
 from gnn_planner.fleet.simulation import Simulation
 from gnn_planner.nodes import names
 from gnn_planner.simulation import sky
 
-UAV = "uav"
 LEAST_STEP_TIME = 0.1  # seconds on the grid backend, so that a picture is mapped within its step
-
-
-def uav_process(fleet_file: Path, fleet: Fleet, supervisor: int, environment: dict[str, str]) -> Process:
-    """In Gazebo and on hardware."""
-    if fleet.uav is None:
-        raise InputError(fleet_file, "it has no uav section")
-    return node_process(
-        "uav",
-        UAV,
-        names.in_fleet(fleet.name, UAV),
-        environment,
-        supervisor=supervisor,
-        fleet=names.in_fleet(fleet.name),
-        sim_clock=fleet.sim_clock,
-        fleet_file=str(fleet_file.absolute()),
-    )
 
 
 def grid_uav_processes(run: Simulation) -> list[Process]:
@@ -37,7 +18,7 @@ def grid_uav_processes(run: Simulation) -> list[Process]:
 
     def process(node: str, **parameters: Any) -> Process:
         common = {"supervisor": run.supervisor, "fleet": fleet, **parameters}
-        return node_process(node, node, names.in_fleet(fleet, UAV), simulation_environment(), **common)
+        return node_process(node, node, names.in_fleet(fleet, UAV_NAME), simulation_environment(), **common)
 
     corners = [frame.centre((row, col)) for row in (-1, frame.height) for col in (-1, frame.width)]
     xs, ys, _ = zip(*corners, strict=True)

@@ -6,19 +6,18 @@ import time
 import cv2
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from geometry_msgs.msg import Point32, PolygonStamped, PoseStamped
+from geometry_msgs.msg import Point32, PolygonStamped
 from nav_msgs.msg import OccupancyGrid
 
-from gnn_planner.decision.flight_setpoints import Pilot
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.fleet_file import read_fleet
 from gnn_planner.fleet.uav import Uav
 from gnn_planner.nodes import messages, names
 from gnn_planner.nodes.messages import LATCHED
 from gnn_planner.nodes.polled import PolledNode
-from gnn_planner.nodes.reports import HEARTBEAT, SILENT_AFTER, Report, listen_to_reports
+from gnn_planner.nodes.reports import HEARTBEAT, Roster
 from gnn_planner.nodes.uav_camera import CameraFeed, Picture
-from gnn_planner.perception.camera import Pose3
+from gnn_planner.nodes.uav_flight import Steering
 from gnn_planner.perception.overhead_map import OverheadMap
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.gridding import Gridding, grid_from_occupancy
@@ -35,10 +34,8 @@ class UavNode(PolledNode):
         super().__init__("uav")
         cv2.setNumThreads(1)
         self._map: OverheadMap | None = None
-        self._pilot: Pilot | None = None
-        self._reports: dict[str, tuple[Report, float]] = {}
+        self._steering: Steering | None = None
         self._period = self.read_parameter("period", 0.2)
-        self._heading: float | None = None
         self._problem = self._logged = ""
         self._look_at = self._diagnose_at = -math.inf
         self._log_from = time.monotonic() + _QUIET_START
@@ -47,9 +44,7 @@ class UavNode(PolledNode):
         self._maps = self.create_publisher(OccupancyGrid, names.in_fleet(fleet, names.OVERHEAD_MAP), LATCHED)
         self._footprints = self.create_publisher(PolygonStamped, "footprint", LATCHED)
         self._diagnostics = self.create_publisher(DiagnosticArray, f"/{names.DIAGNOSTICS}", 1)
-        self._setpoints = self._uav.fly and self.create_publisher(PoseStamped, self._uav.setpoint_topic, 1)
-        self._fleet = fleet
-        listen_to_reports(self, fleet, self._on_report)
+        self._fleet, self._roster = fleet, Roster(self, fleet)
 
     def poll(self, now: float) -> float:
         if self._map and now >= self._look_at:
@@ -60,7 +55,10 @@ class UavNode(PolledNode):
                     self._problem = ""
             except InputError as error:
                 self._problem = str(error)
-        grounded = self._pilot is not None and not self._steer(self._pilot, now)
+        grounded = False
+        # Without a pose there is no setpoint, and the autopilot's own failsafe takes over.
+        if self._steering and (vehicle := self._feed.vehicle(now)):
+            grounded = not self._steering.steer(vehicle, now, self._roster.present().values())
         if time.monotonic() >= self._diagnose_at:
             self._diagnose(now, grounded)
         return now + _SETPOINT_PERIOD
@@ -90,12 +88,10 @@ class UavNode(PolledNode):
             frame, wall_height=uav.wall_height, floor_colour=uav.floor_colour, robot_radius=self._radius
         )
         if uav.fly:
-            self._pilot = Pilot(
-                frame, uav.geofence, altitude=uav.altitude, speed=uav.speed, wall_height=uav.wall_height
-            )
+            self._steering = Steering(self, uav, frame)
 
     def _look(self, overhead: OverheadMap, picture: Picture, now: float) -> None:
-        frame, before, reports = overhead.frame, overhead.cells.copy(), self._live_reports()
+        frame, before, reports = overhead.frame, overhead.cells.copy(), self._roster.present().values()
         positions = [report.position for report in reports if report.position]
         in_view = overhead.add(picture.image, picture.camera, picture.pose, positions)
         if (overhead.cells != before).any():
@@ -108,32 +104,8 @@ class UavNode(PolledNode):
             Point32(x=x, y=y) for x, y in overhead.footprint(picture.camera, picture.pose).tolist()
         ]
         self._footprints.publish(outline)
-        if self._pilot and (vehicle := self._feed.vehicle(now)):
-            side = picture.camera.spread * (self._uav.altitude - self._uav.wall_height / 2) / frame.cell_size
-            errands = [(report.cell, report.goal) for report in reports if report.cell and report.goal]
-            errands = [errand for errand in errands if all(map(frame.contains, errand))]
-            self._pilot.plan(vehicle.position, max(int(side + 0.1), 1), overhead.cells, in_view, errands)
-
-    def _steer(self, pilot: Pilot, now: float) -> bool:
-        """Returns whether a setpoint went out. Without one, the autopilot's own failsafe takes over."""
-        vehicle, stopped = self._feed.vehicle(now), any(report.stopped for report in self._live_reports())
-        if vehicle is None or (point := pilot.steer(vehicle.position, now, hold=stopped)) is None:
-            return False
-        setpoint = PoseStamped(
-            pose=messages.pose_message(Pose(*point[:2].tolist(), self._square_up(vehicle)))
-        )
-        setpoint.header.frame_id, setpoint.header.stamp = names.MAP_FRAME, self.get_clock().now().to_msg()
-        setpoint.pose.position.z = float(point[2])
-        self._setpoints.publish(setpoint)
-        return True
-
-    def _square_up(self, vehicle: Pose3) -> float:
-        """The heading along the grid that was nearest to the vehicle's at first."""
-        if self._heading is None:
-            assert self._map is not None
-            yaw = math.atan2(vehicle.rotation[1, 0], vehicle.rotation[0, 0])
-            self._heading = yaw - math.remainder(yaw - self._map.frame.origin.yaw, math.pi / 2)
-        return self._heading
+        if self._steering and (vehicle := self._feed.vehicle(now)):
+            self._steering.plan(vehicle, picture.camera, overhead.cells, in_view, reports)
 
     def _diagnose(self, now: float, grounded: bool) -> None:
         self._diagnose_at = time.monotonic() + HEARTBEAT
@@ -158,14 +130,6 @@ class UavNode(PolledNode):
         message = DiagnosticArray(status=[status])
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
-
-    def _live_reports(self) -> list[Report]:
-        oldest = time.monotonic() - SILENT_AFTER
-        self._reports = {name: entry for name, entry in self._reports.items() if entry[1] > oldest}
-        return [report for report, _ in self._reports.values()]
-
-    def _on_report(self, report: Report) -> None:
-        self._reports[report.name] = report, time.monotonic()
 
     def _on_map(self, message: OccupancyGrid, gridding: Gridding) -> None:
         """Robots lay their grid over the first map that comes, so this must too."""

@@ -48,6 +48,6 @@ class Surveys:
         changes = [survey.step(cells[own], goals[own]) for survey, own in zip(surveys, fleets, strict=True)]
         if any(changes):
             maps = np.full((len(surveys), *planner.beliefs.terrain.shape[1:]), UNSEEN, np.uint8)
-            for padded, survey in zip(maps, surveys, strict=True):
-                padded[: survey.known.shape[0], : survey.known.shape[1]] = survey.known
+            for index, survey in enumerate(surveys):
+                maps[index, : survey.known.shape[0], : survey.known.shape[1]] = survey.known
             planner.set_overhead(maps if len(maps) == 1 else np.repeat(maps, counts, axis=0))

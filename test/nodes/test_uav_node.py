@@ -14,11 +14,10 @@ from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import CameraInfo, CompressedImage
 
-from gnn_planner.fleet.fleet_file import read_fleet
+from gnn_planner.fleet.hardware import hardware_processes
 from gnn_planner.fleet.processes import simulation_environment
 from gnn_planner.fleet.supervisor import start_process, stop_processes
 from gnn_planner.fleet.uav import STRAIGHT_DOWN
-from gnn_planner.fleet.uav_processes import uav_process
 from gnn_planner.nodes import messages
 from gnn_planner.perception.camera import Camera, Pose3
 from gnn_planner.simulation.sky_picture import render
@@ -62,7 +61,7 @@ class Rig:
     def start(self, uav, grid=AREA):
         file = self.folder / "fleet.yaml"
         file.write_text(FLEET.format(name=self.name, uav=uav, grid=grid))
-        process = uav_process(file, read_fleet(file), os.getpid(), simulation_environment())
+        (process,) = hardware_processes(file, "uav", os.getpid())
         self.children.append(start_process(process))
 
     def show(self, data=None, lag=0):
