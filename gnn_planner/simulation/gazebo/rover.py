@@ -19,11 +19,12 @@ SCAN_RATE = 5.0
 _BODY = sdf.cylinder(RADIUS, 0.02, 0.1)  # clear of the floor, so whatever it touches is a collision
 _TURRET = sdf.cylinder(TURRET_RADIUS, 0.1, 0.26)
 _WHEEL_RADIUS, _TRACK = 0.033, 0.15
+_SUNK = 1e-4  # a robot that only just touches the floor falls through 6 mm of it in the first step
 _RESERVE = 2.0  # the motors are this much quicker than `BASE` asks, so that a commanded ramp is followed
 
 
 def add_rover(world: Element, name: str, start: Pose) -> None:
-    model = sdf.add(world, "model", {"pose": (start.x, start.y, 0, 0, 0, start.yaw)}, name=name)
+    model = sdf.add(world, "model", {"pose": (start.x, start.y, -_SUNK, 0, 0, start.yaw)}, name=name)
     # The weight lies low and behind the axle, so that the robot rests on its caster even as it brakes.
     base = sdf.add_link(model, "base", 1.0, (0.003, 0.003, 0.004), (0, 0, 0), (-0.02, 0, 0.03))
     sdf.add_collision(base, "body", _BODY)
@@ -43,8 +44,9 @@ def _add_lidar(base: Element, name: str) -> None:
         "topic": topics.in_gazebo(name, topics.SCAN),
         "update_rate": SCAN_RATE,
         "lidar/scan/horizontal/samples": RAYS,
-        "lidar/scan/horizontal/min_angle": 0,
-        "lidar/scan/horizontal/max_angle": math.tau * (RAYS - 1) / RAYS,
+        # Gazebo renders a cube, and a ray exactly on one of its edges gives the range at another edge.
+        "lidar/scan/horizontal/min_angle": math.tau * 0.5 / RAYS,
+        "lidar/scan/horizontal/max_angle": math.tau * (RAYS - 0.5) / RAYS,
         "lidar/range/min": 0.1,
         "lidar/range/max": 3.5,
         "lidar/noise/type": "gaussian",
