@@ -21,7 +21,7 @@ from gnn_planner.formats.text import write_text, writing
 from gnn_planner.nodes import names
 from gnn_planner.robot.wiring import Wiring
 from gnn_planner.simulation.gazebo import multicopter, rover, topics
-from gnn_planner.simulation.gazebo.arena import WALL_HEIGHT, format_world
+from gnn_planner.simulation.gazebo.arena import PAD_CELLS, WALL_HEIGHT, format_world
 from gnn_planner.simulation.gazebo.install import find_gazebo
 from gnn_planner.world.frame import GridFrame, Pose
 
@@ -149,7 +149,8 @@ def _describe_fleet(run: Simulation, options: GazeboOptions) -> Fleet:
 
 
 def _describe_uav(frame: GridFrame) -> Uav:
-    sides = [(0, frame.cell_size * cells) for cells in (frame.width, frame.height)]
+    pad_side = -(PAD_CELLS + 1) * frame.cell_size  # the UAV's node flies only from inside its geofence
+    sides = [(pad_side, frame.cell_size * cells) for cells in (frame.width, frame.height)]
     xs, ys, _ = zip(*(frame.origin.compose(Pose(x, y)) for x in sides[0] for y in sides[1]), strict=True)
     return Uav(
         fly=True,

@@ -13,12 +13,12 @@ from gnn_planner.world.grid import Blocked, Cell
 
 STEP = 0.025  # seconds of physics. Gazebo sends its clock once a step, so this also keeps the clock slow
 WALL_HEIGHT = 0.3
+PAD_CELLS = 3  # the UAV takes off this far below and left of the map's lower left cell
 BOX = "box"  # the dropped one's model
 
 _FLOOR_COLOUR, _WALL_COLOUR, _BOX_COLOUR = (0.8, 0.8, 0.8), (0.1, 0.15, 0.4), (0.45, 0.2, 0.05)
 _FLOOR_MARGIN = 20  # cells beyond the map, so that the camera never sees the floor end
 _BOX_SIDE = 0.9  # cells
-_PAD = Pose(-2.5, -2.5)  # where the UAV takes off, in cells from the lower left corner
 
 
 def format_world(
@@ -42,7 +42,7 @@ def format_world(
     for name, start in starts.items():
         add_rover(world, name, start)
     if uav:
-        add_multicopter(world, frame.origin.compose(Pose(_PAD.x * frame.cell_size, _PAD.y * frame.cell_size)))
+        add_multicopter(world, frame.centre((frame.height - 1 + PAD_CELLS, -PAD_CELLS)))
     return sdf.format_document(document)
 
 
