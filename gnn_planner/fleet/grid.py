@@ -55,7 +55,7 @@ def grid_processes(
     processes = [world]
     for robot, (row, col) in enumerate(scenario.goals.tolist()):
         name = names.robot_name(robot)
-        own = {"fleet": fleet, "id": robot, "goal": [col, row], **asdict(timing)}
+        own = {"fleet": fleet, "robots": scenario.robots, "id": robot, "goal": [col, row], **asdict(timing)}
         processes.append(process("grid_robot", name, names.in_fleet(fleet, name), **own))
     return processes + (grid_uav_processes(run) if run.uav else [])
 

@@ -22,7 +22,7 @@ def timing_of(fleet: Fleet) -> Timing:
 
 
 def hardware_processes(fleet_file: Path, robot: str | None, supervisor: int) -> list[Process]:
-    """Check the fleet file and compile the kernels. Returns the processes of `robot`, or of the whole fleet."""
+    """Check the fleet file and compile the kernels. Returns the processes of `robot`, or of all."""
     fleet = read_fleet(fleet_file)
     processes = member_processes(fleet_file, fleet, robot, supervisor)
     if robot != UAV_NAME:

@@ -34,7 +34,7 @@ class PhysicalNode(OnboardNode):
         self._fleet = fleet = read_fleet(Path(self.read_parameter("fleet_file")))
         robot_id = fleet.robot_id(self.read_parameter("robot"))
         self._member = member = fleet.robots[robot_id]
-        self._fleet_timing = timing_of(fleet)
+        self.fleet_size, self._fleet_timing = len(fleet.robots), timing_of(fleet)
         self._body: Body | None = None  # until there is a map
         self._scan_clock, self._pose_clock = StampClock(), StampClock()
         self._steer_at = self._check_base_at = -math.inf

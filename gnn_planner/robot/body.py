@@ -87,7 +87,7 @@ class Body:
         )
         if abs(wrap_angle(after.yaw - before.yaw)) > _SMEAR:
             scan[:] = UNSEEN
-        scan[self._walls[row : row + 2 * reach + 1, col : col + 2 * reach + 1] & (scan != ROBOT)] = WALL
+        scan[self._walls[row : row + 2 * reach + 1, col : col + 2 * reach + 1]] = WALL
         if entering := follower.entering:
             at = (entering[0] - row + reach, entering[1] - col + reach)
             if scan[at] not in (FREE, UNSEEN) and not follower.committed:
