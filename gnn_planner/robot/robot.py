@@ -21,6 +21,7 @@ from gnn_planner.robot.detour import Detour
 from gnn_planner.robot.driver import Driver
 from gnn_planner.robot.errand import Errand
 from gnn_planner.robot.frames import CONTESTING, DECIDING, GOING, MAX_ID, MAX_STEP, STAYING, Frame, FrameError
+from gnn_planner.robot.headway import Headway
 from gnn_planner.robot.link import Link, Network
 from gnn_planner.robot.signals import Move, Observation, Output, Status, Tile, scan_reach
 from gnn_planner.robot.timing import Alarm, Timing
@@ -28,8 +29,6 @@ from gnn_planner.robot.turn import Turn
 from gnn_planner.robot.view import View, sensed_robots
 from gnn_planner.world.grid import WAIT, Blocked, Cell, format_cell
 from gnn_planner.world.sensing import FREE, ROBOT, WALL
-
-_STUCK_STEPS = 10  # without a move, after which a robot reports that it is stuck
 
 
 class Robot:
@@ -68,7 +67,7 @@ class Robot:
         self._announced = (DECIDING, 1)  # the phase and links in the last frame
         self._asked: tuple[int, ...] = ()  # and the sides whose grants it requested
         self._commanded_step = -1  # in lockstep
-        self._idle_cell, self._idle_steps, self._obstacle = self._waypoint, 0, ""
+        self._headway = Headway()
         self._rest_until = self._twin_until = self._surveyed_at = -math.inf
 
     @property
@@ -125,15 +124,16 @@ class Robot:
         if self._detour.cut_off_for:
             cells = ", ".join(map(format_cell, sorted(self._detour.silent)))
             return Status("stuck", f"no route past the silent robot at {cells}")
-        if self._idle_steps <= _STUCK_STEPS:
+        if not (self._headway.standing or self._headway.circling):
             return Status("moving")
         near = ", ".join(f"robot {peer}" for peer in sorted(self.link.peers_within(self._turn.cell, 2)))
-        return Status("stuck", self._obstacle or (f"no way past {near}" if near else "no route to the goal"))
+        cause = f"no way past {near}" if near else "no route to the goal"
+        return Status("stuck", self._headway.obstacle or cause)
 
     def set_goal(self, goal: Cell | None) -> str:
         """Takes effect from the next step. Returns why the goal is refused, if it is; the old one stays."""
         if not (refusal := self._errand.take(goal, self.cell)):
-            self._idle_steps = 0
+            self._headway.start_trip()
         return refusal
 
     def reject_goal(self, reason: str) -> None:
@@ -223,7 +223,7 @@ class Robot:
             turn is None or (claims.entering or seen.cell) != (claims.origin or turn.next_cell)
         ):
             claims.withdraw()
-            self._obstacle = "the base is not carrying out its moves" if turn else ""
+            self._headway.obstacle = "the base is not carrying out its moves" if turn else ""
             self._begin(turn.step + 1 if turn else 0, claims.entering or seen.cell, seen)
         elif self._alarm.now - self._surveyed_at >= self._timing.silence / 2:
             self._survey(seen)
@@ -270,9 +270,7 @@ class Robot:
         self._turn = turn = Turn(
             self._planner, link, step, cell, view, others, self._alarm.now, lockstep=lockstep
         )
-        self._idle_steps += 1
-        if seen.cell != self._idle_cell or seen.cell == self.goal:
-            self._idle_cell, self._idle_steps, self._obstacle = seen.cell, 0, ""
+        self._headway.count_step(seen.cell, None if self.stopped else self.goal)
         self.counters["steps"] += 1
         return turn
 
@@ -318,7 +316,7 @@ class Robot:
             alarm.past(alarm.now + 2 * self._timing.repeat)
             return None
         assert self._turn is not None
-        self._obstacle = obstacle
+        self._headway.obstacle = obstacle
         self.counters["timeouts"] += timed_out
         claims.withdraw()
         if driver.opening:

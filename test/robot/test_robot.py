@@ -203,3 +203,12 @@ def test_a_bad_goal_is_rejected_and_the_old_one_stays(goal, cause):
     assert fleet.run(8) == ["arrived"]
     assert robot.set_goal((0, 0)) == ""
     assert robot.status.state == "accepted"
+
+
+def test_a_robot_that_paces_between_two_dead_ends_says_that_it_is_stuck():
+    fleet = Fleet(["." * 24, "." + "#" * 22 + ".", "." * 24], [(0, 12)], [(2, 12)])
+    fleet.floor._blocked = fleet.floor._blocked.copy()
+    fleet.floor._blocked[1] = True  # both ways round are shut, and neither is in sight of the other
+    assert fleet.run(40) == ["moving"]
+    assert fleet.run(80) == ["stuck"]
+    assert fleet.robots[0].status.reason == "no route to the goal"
