@@ -56,7 +56,7 @@ class RecordedRun:
 
 
 def load_run(path: Path, choice: str = "1", scenario_file: Path | None = None) -> RecordedRun:
-    """`choice` is a record's number from 1, or its scenario's name. `scenario_file` is for a run with no map."""
+    """`choice` is a record's number from 1, or its scenario's name. `scenario_file` supplies a map."""
     is_schedule = path.suffix.lower() in (".yaml", ".yml")
     if is_schedule:
         if choice != "1":

@@ -17,7 +17,7 @@ from gnn_planner.policy.inbox import link_neighbours
 MAX_PIXELS = 500_000_000  # in all the frames together; the encoder holds them at a byte each
 _LONGEST = 20.0  # seconds, unless a speed is given
 _FRAME_MS, _FIRST_MS, _LAST_MS = 50, 600, 1500
-_CAPTION, _NARROWEST = 30, 280  # pixels: the caption's height, and the width that it needs
+_CAPTION, _NARROWEST = 32, 300  # pixels: the caption's height, and the width that it needs
 _FEW_ROBOTS = 64  # with more, trails and links would hide the robots
 _TRAIL = 5  # steps
 _SHIFT = 4  # OpenCV takes coordinates in 1/16 of a pixel
@@ -52,6 +52,8 @@ class _Painter:
         longer = max(blocked.shape)
         scale = size / longer if size else min(max(480 / longer, 4), 48, 1024 / longer)
         self._cell = math.floor(scale) or scale  # pixels; whole, so that walls have sharp edges
+        self._is_small = self._cell < 8
+        self._line_type = cv2.LINE_8 if self._is_small else cv2.LINE_AA
         height, width = (max(1, round(side * self._cell)) for side in blocked.shape)
         self._left = max(0, _NARROWEST - width) // 2
         self._background = np.full(
@@ -59,16 +61,16 @@ class _Painter:
         )
         floor = self._background[:height, self._left : self._left + width]
         floor[:] = _tint(colours.FLOOR)
-        if self._cell >= 8:
+        if not self._is_small:
             floor[:: int(self._cell)] = floor[:, :: int(self._cell)] = _tint(colours.LINE)
         walls = cv2.resize(blocked.view(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
-        floor[walls > 0] = _tint(colours.WALL)
+        floor[walls > 0] = _tint(colours.WALL, 0.3 if self._is_small else 1)  # dark walls hide small dots
         self.pixels = self._background.size // 3
         self._colours, self._pale = (
             [_tint(colours.ROBOTS[robot % len(colours.ROBOTS)], share) for robot in range(robots)]
             for share in (1.0, 0.3)
         )
-        self._font, self._palette = ImageFont.load_default(14), _make_palette()
+        self._font, self._palette = ImageFont.load_default(16), _make_palette()
 
     def paint(self, time: float) -> Image.Image:
         """`time` is in steps, and may lie between two."""
@@ -78,16 +80,10 @@ class _Painter:
             self._draw_trails(canvas, time)
             self._draw_links(canvas, round(time), here)
         self._draw_goals(canvas, step)
-        radius = round(max(0.33 * self._cell, 1.3) * 2**_SHIFT)
-        for centre, colour in zip(here.tolist(), self._colours, strict=True):
-            cv2.circle(canvas, centre, radius, colour, cv2.FILLED, self._line_type, _SHIFT)
+        self._draw_robots(canvas, here)
         image = Image.fromarray(canvas)
         self._write_caption(image, step)
         return image.quantize(palette=self._palette, dither=Image.Dither.NONE)
-
-    @property
-    def _line_type(self) -> int:
-        return cv2.LINE_AA if self._cell >= 8 else cv2.LINE_8
 
     def _cells_at(self, time: float) -> np.ndarray:
         paths, step = self._run.paths, int(time)
@@ -115,18 +111,25 @@ class _Painter:
             cv2.polylines(canvas, lines, False, _tint(colours.WALL, 0.4), 1, self._line_type, _SHIFT)
 
     def _draw_goals(self, canvas: np.ndarray, step: int) -> None:
-        is_small = self._cell < 8
-        reach, width = (0 if is_small else round(0.39 * self._cell)), 1 + (self._cell >= 16)
+        half = max(1, round(0.44 * self._cell - 0.5))
         centres = (self._points(self._run.goals[step]) >> _SHIFT).tolist()
-        for (x, y), colour in zip(centres, self._pale if is_small else self._colours, strict=True):
-            for inset in range(width):
-                half = max(reach - inset, 1)
-                cv2.rectangle(canvas, (x - half, y - half), (x + half, y + half), colour)
+        for (x, y), colour in zip(centres, self._pale if self._is_small else self._colours, strict=True):
+            for reach in range(half - (self._cell >= 16), half + 1):
+                cv2.rectangle(canvas, (x - reach, y - reach), (x + reach, y + reach), colour)
+
+    def _draw_robots(self, canvas: np.ndarray, points: np.ndarray) -> None:
+        radius, half = round(0.29 * self._cell * 2**_SHIFT), max(1, int(self._cell - 1) // 2)
+        for (x, y), colour in zip(points.tolist(), self._colours, strict=True):
+            if self._is_small:  # a disc of a few pixels is ragged
+                x, y = x >> _SHIFT, y >> _SHIFT
+                cv2.rectangle(canvas, (x - half, y - half), (x + half, y + half), colour, cv2.FILLED)
+            else:
+                cv2.circle(canvas, (x, y), radius, colour, cv2.FILLED, cv2.LINE_AA, _SHIFT)
 
     def _write_caption(self, image: Image.Image, step: int) -> None:
         run, pen, middle = self._run, ImageDraw.Draw(image), image.height - _CAPTION // 2
         reached = run.reached[step]
-        tally = f"{reached} goals" if run.record.goal_changes else f"{reached} of {run.scenario.robots} home"
+        tally = f"goals: {reached}" if run.record.goal_changes else f"home: {reached}/{run.scenario.robots}"
         pen.text((10, middle), f"step {step}", colours.INK, self._font, "lm")
         pen.text((image.width - 10, middle), tally, colours.INK, self._font, "rm")
         source = " ".join(run.record.source[:60].encode("ascii", "replace").decode().split())

@@ -6,6 +6,7 @@ const TRAIL_STEPS = 40;
 class Board {
   #run; #canvas; #pen; #terrain; #onChange;
   #fitted = true;
+  #size; // of the canvas, in CSS pixels
   #scale = 1; // CSS pixels a cell
   #corner = [0, 0]; // where the map's top left corner is, in CSS pixels
 
@@ -17,17 +18,26 @@ class Board {
     this.#terrain = Board.#paintTerrain(run);
     this.#onChange = onChange;
     this.#listen(onPick);
-    new ResizeObserver(() => (this.#fitted ? this.fit() : onChange())).observe(canvas);
-    this.#fitNow();
+    const measure = () => {
+      this.#size = [canvas.clientWidth, canvas.clientHeight];
+      if (this.#fitted) this.fit();
+      onChange();
+    };
+    new ResizeObserver(measure).observe(canvas);
+    measure();
   }
 
   fit() {
-    this.#fitNow();
+    const [across, down] = this.#size, { width, height } = this.#run;
+    this.#scale = this.#fittingScale();
+    const top = (down + TOOLS_HEIGHT - BOARD_MARGIN - height * this.#scale) / 2;
+    this.#corner = [(across - width * this.#scale) / 2, top];
+    this.#fitted = true;
     this.#onChange();
   }
 
   /** Zoom about a point of the canvas, which is its middle by default. */
-  zoom(factor, about = [this.#canvas.clientWidth / 2, this.#canvas.clientHeight / 2]) {
+  zoom(factor, about = this.#size.map((side) => side / 2)) {
     const scale = Math.min(this.#scale * factor, LARGEST_CELL);
     if (scale <= this.#fittingScale()) return this.fit();
     this.#corner = this.#corner.map((at, axis) => about[axis] + ((at - about[axis]) * scale) / this.#scale);
@@ -43,21 +53,21 @@ class Board {
 
   /** Pan, if that is needed to see the cell. */
   reveal(cell) {
-    const size = [this.#canvas.clientWidth, this.#canvas.clientHeight], point = this.point(cell);
-    if (point.some((at, axis) => at < 0 || at > size[axis])) {
-      this.#corner = this.#corner.map((at, axis) => at + size[axis] / 2 - point[axis]);
-    }
+    if (this.#shows(cell, -0.5)) return;
+    const point = this.point(cell);
+    this.#corner = this.#corner.map((at, axis) => at + this.#size[axis] / 2 - point[axis]);
   }
 
   draw(time, chosen, { showGoals, showLinks }) {
     const run = this.#run, step = Math.floor(time);
     const robots = Array.from({ length: run.robots }, (_, robot) => robot);
     const places = robots.map((robot) => run.position(time, robot));
+    const visible = robots.filter((robot) => this.#shows(places[robot], 1 + (run.views?.rComm ?? 0)));
     this.#drawMap();
-    if (showLinks && run.views) this.#drawLinks(robots, step, places, "#8b93a166", 1);
+    if (showLinks && run.views) this.#drawLinks(visible, step, places, "#8b93a166", 1);
     if (showGoals) robots.forEach((robot) => this.#drawGoal(robot, step, 1));
     if (chosen !== null) this.#drawChosen(chosen, time, places);
-    robots.forEach((robot) => this.#drawRobot(robot, places[robot], robot === chosen));
+    visible.forEach((robot) => this.#drawRobot(robot, places[robot], robot === chosen));
   }
 
   static #paintTerrain(run) {
@@ -70,18 +80,16 @@ class Board {
     return terrain;
   }
 
-  #fittingScale() {
-    const { clientWidth, clientHeight } = this.#canvas, { width, height } = this.#run;
-    const across = (clientWidth - 2 * BOARD_MARGIN) / width;
-    return clamp(Math.min(across, (clientHeight - TOOLS_HEIGHT - BOARD_MARGIN) / height), 0.05, LARGEST_CELL);
+  /** Whether a cell is on the canvas, or within `margin` cells of it. */
+  #shows(cell, margin) {
+    const slack = margin * this.#scale;
+    return this.point(cell).every((at, axis) => at >= -slack && at <= this.#size[axis] + slack);
   }
 
-  #fitNow() {
-    const { clientWidth, clientHeight } = this.#canvas, { width, height } = this.#run;
-    this.#scale = this.#fittingScale();
-    const top = (clientHeight + TOOLS_HEIGHT - BOARD_MARGIN - height * this.#scale) / 2;
-    this.#corner = [(clientWidth - width * this.#scale) / 2, top];
-    this.#fitted = true;
+  #fittingScale() {
+    const across = (this.#size[0] - 2 * BOARD_MARGIN) / this.#run.width;
+    const down = (this.#size[1] - TOOLS_HEIGHT - BOARD_MARGIN) / this.#run.height;
+    return clamp(Math.min(across, down), 0.05, LARGEST_CELL);
   }
 
   #listen(onPick) {
@@ -119,13 +127,17 @@ class Board {
   #drawMap() {
     const canvas = this.#canvas, pen = this.#pen, { width, height, colours } = this.#run;
     const ratio = devicePixelRatio, scale = this.#scale * ratio;
-    const size = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * ratio));
+    const size = this.#size.map((side) => Math.round(side * ratio));
     if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
     pen.resetTransform();
     pen.clearRect(0, 0, ...size);
     pen.setTransform(scale, 0, 0, scale, ...this.point([0, 0]).map((at) => at * ratio));
     pen.imageSmoothingEnabled = scale < 1;
+    pen.fillStyle = colours.floor;
+    pen.fillRect(-0.5, -0.5, width, height);
+    pen.globalAlpha = clamp(this.#scale / 14, 0.3, 1); // dark walls hide small dots
     pen.drawImage(this.#terrain, -0.5, -0.5);
+    pen.globalAlpha = 1;
     pen.lineJoin = pen.lineCap = "round";
     if (this.#scale < 8) return;
     pen.beginPath();
@@ -135,7 +147,6 @@ class Board {
   }
 
   #drawLinks(robots, step, places, colour, pixels) {
-    // A stroke for each robot: one path of thousands of crossing lines is far slower to fill.
     for (const robot of robots) {
       this.#pen.beginPath();
       for (const other of this.#run.links(step, robot)) {
@@ -179,7 +190,7 @@ class Board {
   #drawRobot(robot, [row, col], isChosen) {
     const pen = this.#pen;
     pen.beginPath();
-    pen.arc(col, row, Math.max(0.35, (isChosen ? 4 : 1.6) / this.#scale), 0, 2 * Math.PI);
+    pen.arc(col, row, Math.max(0.35, (isChosen ? 4 : 1.9) / this.#scale), 0, 2 * Math.PI);
     pen.fillStyle = this.#run.colour(robot);
     pen.fill();
     if (isChosen) this.#stroke("#22272f", 2);

@@ -28,7 +28,7 @@ class Inspector {
     const sample = hasDetails ? await run.sample(step, robot) : null;
     if (this.#wanted !== wanted) return; // a later request overtook this one
 
-    const xy = ([row, col]) => `(${col}, ${row})`;
+    const xy = ([row, col]) => `(${col},${row})`;
     const panel = document.querySelector("aside");
     panel.style.setProperty("--own", robot === null ? "var(--edge)" : run.colour(robot));
     byId("place").textContent = robot === null ? "" : `${xy(run.cell(step, robot))} → ${xy(run.goal(step, robot))}`;
