@@ -28,7 +28,8 @@ _SIDE, _MAX_CELL, _MIN_WIDTH, _MARGIN, _TICK_GAP = 1400, 60, 760, 64, 70  # pixe
 def write_picture(
     path: Path, blocked: Blocked, frame: GridFrame, fine: FineMap | None, doorways: list[Pose]
 ) -> None:
-    colours = np.where(blocked[..., None], np.uint8(_BLOCKED if fine else _WALL), np.uint8(_CUT_OFF))
+    colours = np.full((*blocked.shape, 3), _CUT_OFF, np.uint8)
+    colours[blocked] = _BLOCKED if fine else _WALL
     colours[tuple(largest_region(blocked).T)] = _CONNECTED
     if fine:
         colours, frame = _crop(colours, frame, fine)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from gnn_planner.errors import InputError
+from gnn_planner.nodes.names import is_name
 from gnn_planner.robot.base import Base
 from gnn_planner.robot.wiring import Wiring
 from gnn_planner.world.frame import Pose
 
 UAV_NAME = "uav"
-_NAME = re.compile(r"(?!.*__)[A-Za-z][A-Za-z0-9_]{0,31}")
 _TOPIC = re.compile(r"(?=.{1,200}$)/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 
@@ -50,7 +50,7 @@ class Member:
 
 def check_name(key: str, name: str) -> None:
     """Names become ROS namespaces, and appear in pages, worlds and tables."""
-    if not _NAME.fullmatch(name):
+    if not is_name(name):
         rule = "a letter, then up to 31 letters, digits and single underscores"
         raise InputError(key, f"{name[:40]!r} cannot be a ROS name; use {rule}")
 

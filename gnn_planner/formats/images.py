@@ -38,7 +38,7 @@ def _decode_pgm(path: Path, data: bytes, header: re.Match[bytes]) -> NDArray[np.
     kind, width, height, white = map(int, header.groups())
     check_pixels(path, height, width)
     if kind == 2:
-        digits = re.sub(r"\A\s*P2|#.*", "", read_text(path))
+        digits = re.sub(r"\A\s*P2|#[^\r\n]*", "", read_text(path))
         if re.search(r"[^0-9\s]", digits, re.ASCII):
             raise InputError(path, _DAMAGED)
         values = np.fromstring(digits, np.int64, sep=" ")[3:]

@@ -35,6 +35,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
         where = f"line {mark.line + 1}: " if mark else ""
         tabbed = mark and "\t" in "".join(text.split("\n")[mark.line : mark.line + 1])
         hint = "; indent with spaces, not tabs" if tabbed else ""
+        hint += "; the file holds no-break spaces" if "\xa0" in text else ""
         raise InputError(path, f"{where}not valid YAML: {getattr(error, 'problem', error)}{hint}") from error
     if len(documents) != 1 or not isinstance(documents[0], dict):
         raise InputError(path, "expected YAML keys and values, in one document")

@@ -54,7 +54,7 @@ class Manifest:
             raise InputError(path, f"the model is damaged: not a JSON object ({error})") from error
         if (version := content.get("version")) != FORMAT_VERSION:
             raise InputError(
-                path, f"model format {version} is not known; this release reads {FORMAT_VERSION}"
+                path, f"model format {version!r:.20} is not known; this release reads {FORMAT_VERSION}"
             )
         for entry in fields(cls):
             if not _is_valid(entry.name, entry.type, content.get(entry.name)):

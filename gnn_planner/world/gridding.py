@@ -4,7 +4,6 @@ A robot drives along the lines between the centres of adjacent free cells. So ea
 such line, must keep the robot's radius and its pose error clear of every pixel that is not known to be free.
 """
 
-import itertools
 import math
 from dataclasses import dataclass
 
@@ -116,4 +115,5 @@ def _offsets(fine: FineMap, cell_size: float) -> list[tuple[float, float]]:
     """Whole pixels up to one cell, beginning with none."""
     pixels = cell_size / fine.resolution - 1e-6
     shifts = range(0, max(1, math.ceil(pixels)), max(1, math.ceil(pixels / _MAX_SHIFTS)))
-    return list(itertools.product([round(shift * fine.resolution, 9) for shift in shifts], repeat=2))
+    metres = [round(shift * fine.resolution, 9) for shift in shifts]
+    return [(x, y) for x in metres for y in metres]

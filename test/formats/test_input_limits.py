@@ -25,11 +25,12 @@ ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\
         ("a:\n\tb: 1", "line 2: .* spaces, not tabs"),
         ("a: 1\n---\nb: 2", "one document"),
         ("a: \0", "not valid YAML"),
+        ("a:\xa01\nb: 2", "no-break spaces"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_every_yaml_reader_refuses(reader, text, cause, tmp_path):
-    (tmp_path / "bad.yaml").write_text(text)
+    (tmp_path / "bad.yaml").write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=cause):
         reader(tmp_path / "bad.yaml")
 

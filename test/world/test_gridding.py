@@ -23,7 +23,7 @@ def two_rooms(*doors, length=48):
 
 
 def gap_to_obstacles(floor, one, other):
-    """From the axis-parallel line between two map-frame poses to the nearest obstacle pixel, by brute force."""
+    """From the lane between two map-frame poses to the nearest obstacle pixel, by brute force."""
     ends = np.array([floor.origin.inverse().compose(pose)[:2] for pose in (one, other)])
     corners = np.argwhere(~floor.free)[:, ::-1] * floor.resolution
     gaps = np.maximum(corners - ends.max(axis=0), ends.min(axis=0) - corners - floor.resolution)
