@@ -1,6 +1,10 @@
+import os
+
 import numpy as np
 import pytest
 
+from gnn_planner.errors import InputError
+from gnn_planner.simulation.gazebo.install import find_gazebo
 from gnn_planner.world.scenario import Scenario
 
 
@@ -18,3 +22,12 @@ def ascii_scenario():
         return Scenario("picture", grid == "#", starts, goals)
 
     return build
+
+
+@pytest.fixture(scope="session")
+def gazebo():
+    """Skips a test where there is no Gazebo, except in CI."""
+    try:
+        return find_gazebo()
+    except InputError as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))

@@ -1,0 +1,139 @@
+"""Robots and the UAV in Gazebo, with no prior map. Does everyone get home, touching nothing?
+
+    python benchmarks/gazebo_runs.py runs/gazebo [CASE...]
+
+Each case adds a line to results.jsonl in that folder, and keeps its world, logs and run record there.
+Cases that have a line are not run again. Linux only.
+"""
+
+import argparse
+import json
+import os
+import re
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from swarm_runs import running
+
+from gnn_planner.decision.settings import Settings
+from gnn_planner.fleet.gazebo import GazeboOptions, prepare_gazebo
+from gnn_planner.fleet.hardware import member_processes
+from gnn_planner.fleet.simulation import prepare_simulation
+from gnn_planner.formats.movingai import write_scenario
+from gnn_planner.formats.run_record import parse_run_record
+from gnn_planner.resources import share_path
+from gnn_planner.world.maps import MAP_GENERATORS
+from gnn_planner.world.scenario import draw_scenario
+from gnn_planner.world.validator import find_violations
+
+SIDE, DENSITY, ROBOTS = 10, 0.2, 6
+KINDS = ("random", "maze")  # by turns
+PROGRESS = r"(?P<time>[\d.]+) s: "
+RESULT = (
+    r"(?P<home>\d+) of (?P<robots>\d+) robots home after (?P<steps>\d+) steps "
+    r"\((?P<simulated_s>[\d.]+) s simulated in (?P<wall_s>[\d.]+) s\): "
+    r"cost (?P<cost>\d+), (?P<collisions>\d+) collisions"
+)
+
+
+@dataclass(frozen=True)
+class Case:
+    seed: int
+    demo: bool = False  # ten robots on the demo map, in place of a drawn arena
+    options: GazeboOptions = field(default_factory=GazeboOptions)
+    uav_dies_at: float | None = None  # simulated seconds
+
+
+CASES = {f"arena-{seed}": Case(seed) for seed in range(10)} | {
+    "demo": Case(0, demo=True),
+    "box": Case(10, options=GazeboOptions(box_at=6.0)),
+    "uav-dies": Case(11, uav_dies_at=6.0),
+    "noise": Case(12, options=GazeboOptions(off_centre=True, pose_noise=0.03)),
+}
+
+
+def write_arena(folder: Path, seed: int) -> Path:
+    rng, path = np.random.default_rng(seed), folder / "arena.scen"
+    blocked = MAP_GENERATORS[KINDS[seed % len(KINDS)]](SIDE, SIDE, DENSITY, rng)
+    write_scenario(path, draw_scenario(path.name, blocked, ROBOTS, rng))
+    return path
+
+
+def run_case(case: Case, folder: Path, max_steps: int) -> dict:
+    folder.mkdir(parents=True, exist_ok=True)
+    file = share_path("config", "demo", "demo.scen") if case.demo else write_arena(folder, case.seed)
+    settings, record = Settings(seed=case.seed, prior_map=False), folder / "run.jsonl"
+    run = prepare_simulation(
+        file, settings, supervisor=os.getpid(), uav=True, max_steps=max_steps, paths_file=record
+    )
+    fleet, fleet_file, world = prepare_gazebo(run, case.options, folder)
+    events, outcome = [], None
+    with running(world + member_processes(fleet_file, fleet, None, run.supervisor)) as swarm:
+        referee, *_, uav = swarm.children
+        for line in referee.stdout:
+            print(f"  {line}", end="", file=sys.stderr)
+            progress = re.match(PROGRESS, line)
+            if match := re.search(RESULT, line):
+                outcome = {name: json.loads(text) for name, text in match.groupdict().items()}
+            elif not re.match(r"Starting|waiting|Gazebo is|.* home$", line):
+                events.append(line.strip())
+            if (
+                case.uav_dies_at
+                and progress
+                and float(progress["time"]) >= case.uav_dies_at
+                and uav.poll() is None
+            ):
+                uav.kill()
+                uav.wait()
+                events.append(f"{progress[0]}the UAV's process is killed")
+        passed = referee.wait() == 0
+        ended = sum(child.poll() is not None for child in swarm.children[1:])
+    if outcome is None:
+        raise SystemExit(f"the referee gave no result; the logs are in {folder}")
+    legal = not find_violations(run.scenario, parse_run_record(str(record), record.read_text()).paths)
+    # A case in which the trouble never came, or other trouble did, has not shown what it is for.
+    as_planned = ended == bool(case.uav_dies_at) and (
+        case.options.box_at is None or any("a box is at" in event for event in events)
+    )
+    return {"passed": passed and legal and as_planned, "legal": legal, **outcome, "events": events}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)}; all by default")
+    parser.add_argument("--max-steps", type=int, default=120, help="the time limit, at 2.5 s a step")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.cases) - set(CASES):
+        parser.error(f"no such case: {', '.join(sorted(unknown))}")
+
+    results_file, chosen = arguments.folder / "results.jsonl", arguments.cases or list(CASES)
+    lines = results_file.read_text().splitlines() if results_file.exists() else []
+    results = {result["case"]: result for result in map(json.loads, lines)}
+    for name in chosen:
+        if name not in results:
+            print(name, file=sys.stderr)
+            results[name] = {"case": name} | run_case(
+                CASES[name], arguments.folder / name, arguments.max_steps
+            )
+            with results_file.open("a") as output:
+                print(json.dumps(results[name]), file=output)
+
+    print("| Case | Passed | Home | Contacts | Simulated s | Real-time factor |\n|---|---|---|---|---|---|")
+    for result in map(results.get, chosen):
+        cells = (
+            result["case"],
+            "yes" if result["passed"] else "no",
+            f"{result['home']} of {result['robots']}",
+            result["collisions"],
+            round(result["simulated_s"]),
+            round(result["simulated_s"] / result["wall_s"], 2),
+        )
+        print("|", " | ".join(map(str, cells)), "|")
+    return int(not all(results[name]["passed"] for name in chosen))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
