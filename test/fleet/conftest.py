@@ -55,7 +55,7 @@ def equals_eval():
         (run,) = run_scenarios([load_scenario(scenario_file)], Model.load("default"), Settings(**settings))
         expected = json.loads(format_run_record(scenario_file, run.paths))
         assert np.array(expected["paths"]).shape[1] > 1
-        return json.loads(paths_file.read_text()) == expected
+        return json.loads(paths_file.read_text()).items() >= expected.items()  # it has the map too
 
     return check
 
