@@ -9,6 +9,7 @@ from gnn_planner.cli.operating import check_seconds, fleet_options, operate, pri
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.finding import Contact, NoAnswer
 from gnn_planner.formats.sections import suggest
+from gnn_planner.nodes.names import list_some
 from gnn_planner.world.frame import Pose
 
 if TYPE_CHECKING:
@@ -64,12 +65,12 @@ def _find_robot(operator: "Operator", robot: str, expected: list[str], timeout: 
 
     known = not expected or robot in expected or robot in map(str, range(len(expected)))
     if known:
-        operator.wait(timeout, match)
+        operator.wait(timeout, lambda: match() or (latest and not operator.absent))
         if report := match():
             return report
         require_robots(operator, timeout)
-        if expected:
-            raise NoAnswer(f"robot {robot} did not answer in {timeout:g} s")
+        if operator.absent:
+            raise NoAnswer(f"{robot} did not answer in {timeout:g} s; heard from {list_some(sorted(latest))}")
     hint = printable(suggest(robot, expected or sorted(latest), "robots"))
     raise InputError("robot", f"{operator.fleet} has no {robot[:40]!r}; {hint}")
 

@@ -30,7 +30,7 @@ _UNWRAPPED = 1000  # columns, for output that a script reads
 def command(contact: Contact, timeout: float, once: bool) -> None:
     """Show a live table of a running fleet, until Ctrl-C.
 
-    A single table exits with 1 if no robot answers, or one that the fleet file lists does not.
+    A single table exits with 1 unless every robot answers.
     """
     terminal = Console().is_terminal
     console = Console(width=None if terminal else _UNWRAPPED)

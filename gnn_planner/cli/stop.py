@@ -21,8 +21,8 @@ def switch_fleet(contact: Contact, timeout: float, *, stop: bool) -> None:
     with operate(contact) as operator:
         unconfirmed = operator.set_stop(stop, timeout)
         require_robots(operator, timeout)
-        robots = max(len(operator.roster.latest) + len(operator.absent), operator.discovered)
-        confirmed = sum(report.stopped == stop for report in operator.roster.latest.values())
+        robots = len(operator.roster.latest) + len(operator.absent)
+    confirmed = robots - len(unconfirmed)
     click.echo(f"{contact.name}: {confirmed} of {robots} robots {'stopped' if stop else 'resumed'}")
-    if confirmed < robots:
-        raise NoAnswer(f"no confirmation from {list_some(unconfirmed) or 'a robot that sends no reports'}")
+    if unconfirmed:
+        raise NoAnswer(f"no confirmation from {list_some(unconfirmed)}")

@@ -20,6 +20,7 @@ class GridRobotNode(OnboardNode):
         self._first_goal, network = (goal_y, goal_x), self.read_options(Network)
         settings, timing = self.read_options(Settings), self.read_options(Timing)
         self.join(names.robot_name(robot_id), robot_id, settings, timing, network)
+        self.fleet_size = self.read_parameter("robots", 0)
         self._scans: Subscription | None = None
         self._moves = self.create_publisher(Vector3Stamped, names.MOVE, LATCHED)
         self.listen(OccupancyGrid, names.in_fleet(network.fleet, names.MAP), self._on_map, LATCHED)

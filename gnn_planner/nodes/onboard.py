@@ -33,6 +33,7 @@ class OnboardNode(PolledNode):
     def __init__(self) -> None:
         super().__init__("onboard")
         self.robot: Robot | None = None  # until the map arrives
+        self.fleet_size = 0  # only for the reports
         self._vitals = Vitals()
         self._request = ""
         self._early_goal: PoseStamped | None = None  # sent before the robot knew where it is
@@ -113,6 +114,7 @@ class OnboardNode(PolledNode):
         report = Report(
             name=self._name,
             id=self._id,
+            fleet_size=self.fleet_size,
             state=status.state,
             reason=status.reason,
             stopped=self.switch.stopped,

@@ -19,9 +19,10 @@ from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.reports import HEARTBEAT, Report, Roster
 from gnn_planner.world.frame import Pose
 
+_LARGEST_FLEET = 10_000  # that a report is believed about
+
 # Seconds
 _TICK = 0.05
-_SETTLE = 1.0  # with no robot discovered, after which the roll is taken to be complete
 _REPEAT = 0.5  # between orders that have not been confirmed
 
 
@@ -38,20 +39,24 @@ def connect(fleet: str, expected: Sequence[str] = ()) -> Iterator["Operator"]:
 
 
 class Operator(PolledNode):
-    """`expected` are robots that a roll call must wait for, discovered or not."""
+    """`expected` are the robots' names, if a fleet file has given them."""
 
     def __init__(self, fleet: str, expected: Sequence[str] = ()) -> None:
         super().__init__(f"operator_{os.getpid()}")
         self.fleet, self._expected = fleet, expected
         self.roster = Roster(self, fleet, self._on_report)
         self._followed, self._unread = "", deque[Report]()
-        self.discovered, self._discovered_at = 0, math.inf
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
 
     @property
     def absent(self) -> list[str]:
-        return [name for name in self._expected if name not in self.roster.latest]
+        """The robots that have not been heard: by name if that is known, and otherwise by id."""
+        if self._expected:
+            return [name for name in self._expected if name not in self.roster.latest]
+        reports = self.roster.latest.values()
+        size = min(max((report.fleet_size for report in reports), default=0), _LARGEST_FLEET)
+        return [f"id {robot}" for robot in sorted(set(range(size)) - {report.id for report in reports})]
 
     def wait(self, seconds: float, until: Callable[[], object] = bool) -> bool:
         """Take in reports. Returns whether `until` came true in time."""
@@ -86,7 +91,7 @@ class Operator(PolledNode):
             return self._roll_is_complete() and not owed
 
         self.wait(timeout, order)
-        return unconfirmed() + self.absent
+        return [name for name in unconfirmed() if name not in confirmed] + self.absent
 
     def send_goal(self, robot: str, goal: Pose, timeout: float) -> Report | None:
         """Returns the robot's answer. From then on, `next_report` follows that robot."""
@@ -109,11 +114,7 @@ class Operator(PolledNode):
         return self._unread.popleft() if self.wait(timeout, lambda: self._unread) else None
 
     def _roll_is_complete(self) -> bool:
-        discovered, now = self.count_publishers(names.in_fleet(self.fleet, names.REPORTS)), time.monotonic()
-        if discovered > self.discovered:
-            self.discovered, self._discovered_at = discovered, now
-        settled = bool(self._expected) or now >= self._discovered_at + _SETTLE
-        return settled and not self.absent and len(self.roster.latest) >= discovered
+        return bool(self.roster.latest) and not self.absent
 
     def _on_report(self, report: Report, _: Report | None) -> None:
         if report.name == self._followed:

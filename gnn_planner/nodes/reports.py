@@ -32,6 +32,7 @@ class Report:
 
     name: str
     id: int
+    fleet_size: int = 0  # robots, with ids from 0; so that a listener knows whom it has yet to hear
     state: str
     reason: str = ""
     stopped: bool = False  # by a fleet stop, whatever the state
@@ -179,6 +180,7 @@ _POINT: _Codec = (_write_numbers, lambda text: _read_numbers(text, 2))
 _CELL: _Codec = (lambda cell: _write_numbers(cell[::-1]), lambda text: _read_numbers(text, 2, int)[::-1])
 _VALUES: dict[str, _Codec] = {
     "id": (str, int),
+    "fleet_size": (str, int),
     "stopped": (str, "True".__eq__),
     "request": (str, str),
     "step": (str, int),

@@ -1,4 +1,4 @@
-"""Draws a fleet for RViz from its reports, and passes RViz's goals on. It runs at the desk, not on a robot."""
+"""Draws a fleet for RViz from its reports, and passes RViz's goals on. It runs off the robots."""
 
 import math
 from pathlib import Path

@@ -26,6 +26,7 @@ from gnn_planner.world.metrics import score_paths
 # Seconds
 _START_TIMEOUT = 300.0
 _START_CHECK = 0.05
+_UAV_WAIT = 20.0  # once the robots are up; the UAV takes longer to start than a small run lasts
 _RESCAN_PERIOD = 1.0  # for a robot that has not answered: it may have restarted
 _PROGRESS_PERIOD = 2.0
 _LAST_REPORTS = 0.1  # after the last move, for statuses that are still on their way
@@ -68,6 +69,10 @@ class WorldNode(PolledNode):
         for robot, name in enumerate(self._names):
             self.listen(Vector3Stamped, f"{name}/{names.MOVE}", partial(self._on_move, robot), LATCHED)
         self._poses = self.create_publisher(PoseArray, names.POSES, LATCHED)
+        self._publish_poses()
+        self._uav_wait, self._all_up_at = _UAV_WAIT * self._uav, math.inf
+        if self._uav:
+            self.listen(OccupancyGrid, names.OVERHEAD_MAP, self._on_overhead, LATCHED, raw=True)
         self._roster = Roster(self, fleet, self._on_report)
         self._switch = StopSwitch(self, fleet, lambda: setattr(self, "wake_at", 0.0))
         self._switch.announce()
@@ -121,7 +126,10 @@ class WorldNode(PolledNode):
         """The first step waits for every process, or the quick ones would take the slow ones for dead."""
         missing = [name for robot, name in enumerate(self._names) if not self._is_up(robot)]
         if not missing:
-            _say(f"All {len(self._names)} robots are up")
+            self._all_up_at = min(self._all_up_at, now)
+            if now < self._all_up_at + self._uav_wait:
+                return now + _START_CHECK
+            _say(f"All {len(self._names)} robots are up" + ("; the UAV is not" if self._uav_wait else ""))
             self._started_at = self._progress_at = now
             return now
         if now > self._created_at + _START_TIMEOUT:
@@ -175,6 +183,9 @@ class WorldNode(PolledNode):
         self._rescan = set(self._world.unanswered)
         self._step_began_at = self._scanned_at = now
         self._send_scans(now)  # before any move of this step can be executed
+        self._publish_poses()
+
+    def _publish_poses(self) -> None:
         self._poses.publish(messages.poses_message(self._world.cells, self._frame, self._world.step))
 
     def _run_step(self, now: float) -> float:
@@ -213,6 +224,9 @@ class WorldNode(PolledNode):
             self._rescan.update(self._world.execute(robot, *command))
             if self._rescan or not self._world.waiting:
                 self.wake_at = 0.0
+
+    def _on_overhead(self, _: bytes) -> None:
+        self._uav_wait = 0.0
 
     def _on_report(self, report: Report, last: Report | None) -> None:
         if not (0 <= report.id < len(self._names) and self._ended_at == math.inf):

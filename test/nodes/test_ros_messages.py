@@ -1,16 +1,22 @@
+import math
+
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import MultiArrayDimension, UInt8MultiArray
 
+from gnn_planner.errors import InputError
 from gnn_planner.nodes import messages
-from gnn_planner.robot.signals import Move, Observation, Status
+from gnn_planner.robot.signals import Move, Observation
+from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import UP
 from gnn_planner.world.sensing import UNSEEN
 
 quick = settings(max_examples=40, deadline=None, derandomize=True)
+TILTED = GridFrame(30, 100, 0.6, Pose(-7.14, -7.83, 0.4))
 
 
 def over_the_wire(message):
@@ -33,42 +39,65 @@ def test_a_message_that_is_no_frame_gives_no_bytes():
 @quick
 @given(arrays(np.uint8, (5, 5), elements=st.integers(0, 3)), st.integers(0, 29), st.integers(0, 99))
 def test_a_scan_keeps_its_cells_pose_and_step(scan, row, col):
-    message = messages.scan_message(Observation(0.0, (row, col), scan, step=7), map_height=30)
-    seen = messages.read_scan(over_the_wire(message), map_height=30, now=1.5)
+    message = messages.scan_message(Observation(0.0, (row, col), scan, step=7), TILTED)
+    seen = messages.read_scan(over_the_wire(message), TILTED, now=1.5)
     assert (seen.time, seen.cell, seen.step) == (1.5, (row, col), 7)
     assert np.array_equal(seen.scan, scan)
+    assert messages.frame_of(message).centre((2, 2)) == pytest.approx(TILTED.centre((row, col)))
 
 
 def test_an_uncertain_value_is_unseen_in_a_scan_and_blocked_in_a_map():
-    message = messages.map_message(np.zeros((1, 1), bool), known=True)
+    frame = GridFrame(1, 1)
+    message = messages.map_message(np.zeros((1, 1), bool), frame, known=True)
     for value in (1, 51, 99, -2):
         message.data[0] = value
-        assert messages.read_scan(message, map_height=1, now=0.0).scan.item() == UNSEEN
+        assert messages.read_scan(message, frame, now=0.0).scan.item() == UNSEEN
         assert messages.read_map(message).all()
 
 
-def test_a_map_starts_at_its_lower_left_corner_and_an_unknown_one_tells_only_its_size():
-    blocked = np.array([[1, 0, 0], [0, 0, 0]], bool)
-    message = over_the_wire(messages.map_message(blocked, known=True))
+def test_a_map_starts_at_its_lower_left_corner_and_an_unknown_one_tells_only_its_size_and_place():
+    blocked, frame = np.array([[1, 0, 0], [0, 0, 0]], bool), GridFrame(2, 3, 0.6, Pose(-7.14, 2.0))
+    message = over_the_wire(messages.map_message(blocked, frame, known=True))
     assert list(message.data) == [0, 0, 0, 100, 0, 0]
     assert np.array_equal(messages.read_map(message), blocked)
-    unknown = messages.map_message(blocked, known=False)
-    assert (list(unknown.data), messages.read_map(unknown).shape) == ([-1] * 6, (2, 3))
+    unknown = over_the_wire(messages.map_message(blocked, frame, known=False))
+    assert (list(unknown.data), messages.frame_of(unknown)) == ([-1] * 6, frame)
+    unknown.info.width = 4
+    with pytest.raises(InputError, match="4x2, but has 6 values"):
+        messages.values_of(unknown)
 
 
-def test_only_the_five_moves_are_read_and_up_is_plus_y():
+def test_only_the_five_moves_are_read_and_they_are_metres_in_the_map_frame():
     for move in range(5):
-        assert messages.read_move(over_the_wire(messages.move_message(Move(3, move, (0, 0))))) == (3, move)
-    message = messages.move_message(Move(0, UP, (0, 0)))
-    assert (message.vector.x, message.vector.y) == (0, 1)
-    for x in (1.0, 0.5, float("nan")):
+        message = over_the_wire(messages.move_message(Move(3, move, (0, 0)), TILTED))
+        assert messages.read_move(message, TILTED) == (3, move)
+    message = messages.move_message(Move(0, UP, (0, 0)), TILTED)
+    here, there = TILTED.centre((5, 5)), TILTED.centre((4, 5))
+    assert (message.vector.x, message.vector.y) == pytest.approx((there.x - here.x, there.y - here.y))
+    for x in (1.0, 0.5, math.nan):
         message.vector.x = x
-        assert messages.read_move(message) is None
+        assert messages.read_move(message, TILTED) is None
 
 
-def test_a_status_carries_its_reason_and_counters():
-    (status,) = over_the_wire(
-        messages.status_message("robot_1", Status("stuck", "why"), {"timeouts": 2})
-    ).status
-    assert (status.name, status.message, status.level) == ("robot_1", "stuck: why", status.WARN)
-    assert (messages.read_counter(status, "timeouts"), messages.read_counter(status, "moves")) == (2, 0)
+@pytest.mark.parametrize("frame_id", ["map", "/map", ""])
+def test_a_goal_is_the_cell_under_it(frame_id):
+    message = messages.goal_message(TILTED.centre((3, 8)).compose(Pose(0.29, -0.29, 2.0)))
+    message.header.frame_id = frame_id
+    assert messages.read_goal(over_the_wire(message), TILTED) == (3, 8)
+
+
+@pytest.mark.parametrize(
+    ("frame_id", "x", "cause"),
+    [
+        ("odom", 0.0, "its frame is 'odom'"),
+        ("map", math.nan, "not a position"),
+        ("map", -math.inf, "not a position"),
+        ("map", -100.0, "off the map"),
+        ("map", 1.7e308, "off the map"),
+    ],
+)
+def test_a_goal_that_is_no_cell_names_the_cause(frame_id, x, cause):
+    message = messages.goal_message(Pose(x, x))
+    message.header.frame_id = frame_id
+    with pytest.raises(InputError, match=cause):
+        messages.read_goal(message, TILTED)

@@ -81,3 +81,22 @@ def test_whatever_the_validator_finds_was_counted(steps):
             world.execute(robot, step, move)
         world.end_step()
     assert world.collisions or not find_violations(world.scenario, world.paths)
+
+
+def test_a_pause_uses_no_step_but_an_idle_fleet_that_moves_does():
+    world = make_world(max_steps=1)
+    world.end_step(idle=True)
+    assert (world.step, world.steps, world.paused, world.finished, len(world.paths)) == (1, 0, True, False, 1)
+    world.execute(1, 1, RIGHT)
+    world.end_step(idle=True)
+    assert (world.step, world.steps, world.paused, world.out_of_steps) == (2, 1, False, True)
+
+
+def test_home_goes_by_the_current_goals():
+    world = make_world()
+    world.end_step()
+    for robot, goal in ((0, (0, 0)), (1, (0, 1)), (2, (2, 8))):
+        world.set_goal(robot, goal)
+    assert world.all_home
+    assert world.goal_changes == [(1, 0, (0, 0)), (1, 1, (0, 1))]
+    assert world.scenario.goals[0].tolist() == [0, 1]
