@@ -11,7 +11,7 @@ import json
 import os
 import re
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -49,7 +49,7 @@ class Case:
 CASES = {f"arena-{seed}": Case(seed) for seed in range(10)} | {
     "demo": Case(0, demo=True),
     "box": Case(10, options=GazeboOptions(box_at=6.0)),
-    "uav-dies": Case(11, uav_dies_at=6.0),
+    "uav-dies": Case(11, uav_dies_at=3.0),
     "noise": Case(12, options=GazeboOptions(off_centre=True, pose_noise=0.03)),
 }
 
@@ -61,14 +61,14 @@ def write_arena(folder: Path, seed: int) -> Path:
     return path
 
 
-def run_case(case: Case, folder: Path, max_steps: int) -> dict:
+def run_case(case: Case, folder: Path, max_steps: int, speed: float) -> dict:
     folder.mkdir(parents=True, exist_ok=True)
     file = share_path("config", "demo", "demo.scen") if case.demo else write_arena(folder, case.seed)
     settings, record = Settings(seed=case.seed, prior_map=False), folder / "run.jsonl"
     run = prepare_simulation(
         file, settings, supervisor=os.getpid(), uav=True, max_steps=max_steps, paths_file=record
     )
-    fleet, fleet_file, world = prepare_gazebo(run, case.options, folder)
+    fleet, fleet_file, world = prepare_gazebo(run, replace(case.options, speed=speed), folder)
     events, outcome = [], None
     with running(world + member_processes(fleet_file, fleet, None, run.supervisor)) as swarm:
         referee, *_, uav = swarm.children
@@ -105,6 +105,7 @@ def main() -> int:
     parser.add_argument("folder", type=Path)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)}; all by default")
     parser.add_argument("--max-steps", type=int, default=120, help="the time limit, at 2.5 s a step")
+    parser.add_argument("--speed", type=float, default=1.0, help="the most simulated seconds a second")
     arguments = parser.parse_args()
     if unknown := set(arguments.cases) - set(CASES):
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
@@ -116,7 +117,7 @@ def main() -> int:
         if name not in results:
             print(name, file=sys.stderr)
             results[name] = {"case": name} | run_case(
-                CASES[name], arguments.folder / name, arguments.max_steps
+                CASES[name], arguments.folder / name, arguments.max_steps, arguments.speed
             )
             with results_file.open("a") as output:
                 print(json.dumps(results[name]), file=output)

@@ -27,6 +27,7 @@ from gnn_planner.world.frame import GridFrame, Pose
 
 MAX_GAZEBO_ROBOTS = 50
 _MAX_POSE_NOISE = 1.0  # metres
+_MAX_SPEED = 4.0  # a robot's delays grow with it, in simulated time
 _FOOTPRINT = 12  # cells across the UAV's view
 _UAV_SPEED = 1.0
 _TURN_TIME = 1.0  # seconds that the time limit allows a step, beyond the driving
@@ -36,6 +37,7 @@ _WIRING = Wiring(pose_topic=topics.POSE, pose_type="PoseStamped", pose_frame="ma
 @dataclass(frozen=True, kw_only=True)
 class GazeboOptions:
     gui: bool = False
+    speed: float = 1.0  # the most simulated seconds a second
     pose_noise: float = 0.0  # metres: the standard deviation of each pose's x and y
     off_centre: bool = False  # robots start away from their cells' centres, facing anywhere
     box_at: float | None = None  # simulated seconds; when a box is dropped in a robot's way
@@ -46,6 +48,8 @@ class GazeboOptions:
     def __post_init__(self) -> None:
         if not 0 <= self.pose_noise <= _MAX_POSE_NOISE:
             raise InputError("pose noise", f"{self.pose_noise} is outside 0 to {_MAX_POSE_NOISE:g} metres")
+        if not 0 < self.speed <= _MAX_SPEED:
+            raise InputError("speed", f"{self.speed} is not above 0 and at most {_MAX_SPEED:g}")
         for seconds in (self.box_at, self.box_for):
             if seconds is not None and not 0 <= seconds < math.inf:
                 raise InputError("box", f"{seconds} is not a number of seconds")
@@ -72,7 +76,12 @@ def prepare_gazebo(run: Simulation, options: GazeboOptions, folder: Path | None 
         folder.mkdir(parents=True, exist_ok=True)
     world, config_file, fleet_file = (folder / name for name in ("world.sdf", topics.LIST_FILE, "fleet.yaml"))
     starts = {member.name: member.start for member in fleet.robots if member.start}
-    write_text(world, format_world(scenario.blocked, scenario.frame, starts, uav=run.uav, gui=options.gui))
+    write_text(
+        world,
+        format_world(
+            scenario.blocked, scenario.frame, starts, uav=run.uav, gui=options.gui, speed=options.speed
+        ),
+    )
     entries = topics.list_topics(namespace, list(starts), uav=run.uav, pose_noise=options.pose_noise)
     write_text(config_file, yaml.safe_dump(entries))
     write_fleet(fleet, fleet_file)

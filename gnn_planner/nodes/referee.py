@@ -19,7 +19,7 @@ from gnn_planner.formats.text import write_text
 from gnn_planner.nodes import names
 from gnn_planner.nodes.messages import RELIABLE, pose_of
 from gnn_planner.nodes.polled import PolledNode, seconds_of
-from gnn_planner.nodes.reports import Report, listen_to_reports
+from gnn_planner.nodes.reports import Report, Roster
 from gnn_planner.simulation.gazebo import control, topics
 from gnn_planner.simulation.gazebo.judge import Judge
 from gnn_planner.simulation.gazebo.obstruction import BoxDropper
@@ -51,7 +51,6 @@ class RefereeNode(PolledNode):
         )
         self._names = [names.robot_name(robot) for robot in range(scenario.robots)]
         self._box = BoxDropper(self._judge, read("box_at", math.inf), read("box_for", math.inf), _say)
-        self._reports: dict[str, Report] = {}
         self._progress_at = self._created_at = self.now()
         self._started_at = math.inf
         self._ticked = -1.0, math.inf  # the simulated time, and when it was first seen
@@ -65,7 +64,7 @@ class RefereeNode(PolledNode):
             self.listen(PoseStamped, f"{name}/{true_pose}", partial(self._on_pose, robot), _POSES)
             self._bumpers.append(f"{name}/{topics.BUMP}")
             self.listen(Empty, self._bumpers[-1], partial(self._on_bump, robot), RELIABLE)
-        listen_to_reports(self, self.get_namespace(), self._on_report)
+        self._roster = Roster(self, self.get_namespace(), self._on_report)
         _say(f"Starting Gazebo and {scenario.robots} robots in {self.get_namespace()} on {scenario.name}")
 
     def poll(self, now: float) -> float:
@@ -89,8 +88,9 @@ class RefereeNode(PolledNode):
         if self._started_at == math.inf:
             return 1
         judge, paths = self._judge, self._judge.paths
+        reports = self._roster.present()
         for robot in judge.away:
-            report = self._reports.get(self._names[robot])
+            report = reports.get(self._names[robot])
             state = report.summary if report else "silent"
             _say(f"{self._names[robot]}, at {format_cell(judge.cells[robot])}, is {state}")
         score = score_paths(paths, np.array(judge.goals, np.int32))
@@ -152,11 +152,9 @@ class RefereeNode(PolledNode):
             place = format_cell(self._judge.cells[robot])
             _say(f"{self._judge.time:.1f} s: {first} has touched {second} at {place}")
 
-    def _on_report(self, report: Report) -> None:
-        if report.name in self._names:
-            self._reports[report.name] = report
-            if report.goal and self._judge.scenario.frame.contains(report.goal):
-                self._judge.set_goal(self._names.index(report.name), report.goal)
+    def _on_report(self, report: Report, _: Report | None) -> None:
+        if report.name in self._names and report.goal and self._judge.scenario.frame.contains(report.goal):
+            self._judge.set_goal(self._names.index(report.name), report.goal)
 
 
 def _say(line: str) -> None:

@@ -22,12 +22,18 @@ _BOX_SIDE = 0.9  # cells
 
 
 def format_world(
-    blocked: Blocked, frame: GridFrame, starts: Mapping[str, Pose], *, uav: bool, gui: bool = False
+    blocked: Blocked,
+    frame: GridFrame,
+    starts: Mapping[str, Pose],
+    *,
+    uav: bool,
+    gui: bool = False,
+    speed: float = 1.0,
 ) -> str:
-    """The SDF of the map, with a wall all round it and a robot of each name."""
+    """The SDF of the map, with a wall all round it and a robot of each name. `speed` caps simulated time."""
     document = sdf.new_document()
     world = sdf.add(document, "world", name=topics.WORLD)
-    sdf.add(world, "physics", {"max_step_size": STEP, "real_time_factor": 1}, name="default", type="dart")
+    sdf.add(world, "physics", {"max_step_size": STEP, "real_time_factor": speed}, name="default", type="dart")
     sdf.add_system(world, "physics", "Physics")
     sdf.add_system(world, "contact", "Contact")
     sdf.add_system(world, "user-commands", "UserCommands")
