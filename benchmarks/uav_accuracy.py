@@ -1,14 +1,15 @@
 """How right the UAV's map is, from Gazebo's camera: as recorded, and with spoilt pictures and poses.
 
-    python benchmarks/uav_accuracy.py SCEN|MAP... [--robots N] [--flights DIR]
+    python benchmarks/uav_accuracy.py [SCEN|MAP]... [--robots N] [--flights DIR]
 
 The UAV node flies over each arena until it has seen every cell. The robots stand still and report nothing,
 so only the pictures can tell them from walls. Each flight is then mapped again under each condition.
+With no files it draws three 20x20 arenas: a maze, scattered boxes, and thick blocks.
 With --flights the recordings are kept there, and Gazebo runs only for those that are missing.
 """
 
 import os
-import sys
+import subprocess
 import tempfile
 import time
 from collections import Counter, defaultdict
@@ -29,6 +30,7 @@ from gnn_planner.fleet.members import UAV_NAME
 from gnn_planner.fleet.processes import simulation_environment
 from gnn_planner.fleet.simulation import prepare_simulation
 from gnn_planner.fleet.supervisor import start_process, stop_processes
+from gnn_planner.formats.movingai import write_scenario
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.nodes import messages, names
 from gnn_planner.nodes.polled import PolledNode
@@ -37,6 +39,8 @@ from gnn_planner.perception.camera import Camera, Pose3
 from gnn_planner.perception.overhead_grid import resample_overhead
 from gnn_planner.perception.overhead_map import OverheadMap
 from gnn_planner.world.clearance import DEFAULT_RADIUS
+from gnn_planner.world.maps import MAP_GENERATORS
+from gnn_planner.world.scenario import draw_scenario
 from gnn_planner.world.sensing import UNSEEN
 
 LONGEST_FLIGHT = 300  # seconds on the computer's clock
@@ -50,10 +54,14 @@ CONDITIONS = {
     "noise, light and pose noise": ALL,
     "those and the offset": {**ALL, "offset": 0.05},
     "those, from each picture alone": {**ALL, "offset": 0.05, "alone": True},
-    "as recorded, each picture alone": {"alone": True},
-    "the same, ignoring parallax": {"alone": True, "flat": True},
     "pose noise, 15 cm an axis": {"jitter": 0.15},
 }
+
+
+def draw_arena(kind: str, robots: int, folder: Path) -> Path:
+    rng, file = np.random.default_rng(0), folder / f"{kind}.scen"
+    write_scenario(file, draw_scenario(kind, MAP_GENERATORS[kind](20, 20, 0.3, rng), robots, rng))
+    return file
 
 
 def record(file: Path, robots: int, out: Path) -> None:
@@ -69,7 +77,7 @@ def record(file: Path, robots: int, out: Path) -> None:
 
     node.listen(OccupancyGrid, names.in_fleet(fleet.name, names.OVERHEAD_MAP), take_map, messages.LATCHED)
     executor.add_node(node)
-    children = [start_process(process, stdout=sys.stderr) for process in processes]
+    children = [start_process(process, stdout=subprocess.DEVNULL) for process in processes]
     try:
         deadline = time.monotonic() + LONGEST_FLIGHT
         while (published == UNSEEN).any() and time.monotonic() < deadline:
@@ -107,7 +115,7 @@ def replay(flight: dict, frame, condition: dict) -> list[np.ndarray]:
     """The final map, or one for each picture."""
     rng, maps = np.random.default_rng(0), []
     camera = Camera(flight["images"].shape[2:0:-1], flight["matrix"].ravel())
-    angle, height = rng.uniform(0, 2 * np.pi), 0.0 if condition.get("flat") else float(flight["wall_height"])
+    angle, height = rng.uniform(0, 2 * np.pi), float(flight["wall_height"])
     offset = condition.get("offset", 0) * np.array([np.cos(angle), np.sin(angle), 0])
     for image, position, rotation in zip(
         flight["images"], flight["positions"], flight["rotations"], strict=True
@@ -123,13 +131,16 @@ def replay(flight: dict, frame, condition: dict) -> list[np.ndarray]:
 
 
 @click.command(help=__doc__)
-@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.argument("files", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @click.option("--robots", default=10)
 @click.option("--flights", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(files: tuple[Path, ...], robots: int, flights: Path | None) -> None:
     os.environ.update(simulation_environment())
     totals, pictures = defaultdict(Counter), 0
     with tempfile.TemporaryDirectory() as folder:
+        files = files or tuple(
+            draw_arena(kind, robots, Path(folder)) for kind in ("maze", "random", "blocks")
+        )
         for file in files:
             recording = Path(flights or folder, f"{file.stem}-{robots}.npz")
             if not recording.exists():

@@ -7,6 +7,7 @@ from gnn_planner.world.grid import UNREACHABLE, Cells, distances_to
 from gnn_planner.world.sensing import WALL
 
 _MAX_WATCHED = 32  # robots whose routes one choice weighs; each costs two searches
+_MAX_SEARCHED = 2**21  # robots times cells, so that a choice on a large map does not hold up the setpoints
 _SLACK = 4  # steps by which a route that a robot may take exceeds its shortest
 _OWN_SIGHT = 4  # steps within which a robot sees for itself
 _ELSEWHERE = 0.1  # the worth of a cell on nobody's route, where each route through it adds 1
@@ -68,8 +69,9 @@ class Flight:
         """How much travelling robots depend on each cell. In a large fleet they take turns."""
         need = np.zeros(walls.shape)
         away = np.flatnonzero((cells != goals).any(axis=1))
-        self._turn += _MAX_WATCHED
-        for robot in np.roll(away, -self._turn)[:_MAX_WATCHED]:
+        watched = min(max(_MAX_SEARCHED // walls.size, 1), _MAX_WATCHED)
+        self._turn += watched
+        for robot in np.roll(away, -self._turn)[:watched]:
             ahead = distances_to(walls, cells[robot]).astype(np.int32)
             through = ahead + distances_to(walls, goals[robot])
             likely = (through <= min(through.min() + _SLACK, UNREACHABLE - 1)) & (ahead > _OWN_SIGHT)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gnn_planner.decision.flight import Flight, fly_towards
 from gnn_planner.world.frame import GridFrame, Pose
-from gnn_planner.world.grid import Cell
+from gnn_planner.world.grid import Cell, distances_to
 
 _LEASH = 1.5  # seconds of flight by which the setpoint may lead the vehicle
 _LONGEST_TICK = 0.5  # seconds; a longer pause does not become a jump
@@ -35,6 +35,7 @@ class Pilot:
         self._station: np.ndarray | None = None  # the flight's next place, in cells
         self._setpoint: np.ndarray | None = None
         self._time = 0.0
+        distances_to(np.zeros((1, 1), np.bool_), (0, 0))  # loads its kernel now, and not in the air
 
     def plan(
         self,

@@ -51,8 +51,8 @@ class UavNode(PolledNode):
             try:
                 if picture := self._feed.take(now):
                     self._look_at = now + self._period
-                    self._look(self._map, picture, now)
                     self._problem = ""
+                    self._look(self._map, picture, now)
             except InputError as error:
                 self._problem = str(error)
         grounded = False
@@ -91,9 +91,13 @@ class UavNode(PolledNode):
             self._steering = Steering(self, uav, frame)
 
     def _look(self, overhead: OverheadMap, picture: Picture, now: float) -> None:
+        if self._steering and picture.pose.position[2] < overhead.lowest < self._uav.altitude:
+            return  # it is taking off
         frame, before, reports = overhead.frame, overhead.cells.copy(), self._roster.present().values()
         positions = [report.position for report in reports if report.position]
         in_view = overhead.add(picture.image, picture.camera, picture.pose, positions)
+        if not (in_view.any() or self._steering):
+            self._problem = "no cell of the grid is in view; check the pose and the mount"
         if (overhead.cells != before).any():
             grid = messages.grid_message(overhead.cells, frame)
             grid.header.stamp = picture.stamp

@@ -26,6 +26,7 @@ class OverheadMap:
         self, frame: GridFrame, *, wall_height: float, floor_colour: Sequence[float], robot_radius: float
     ) -> None:
         self.frame = frame
+        self.lowest = _LEAST_HEIGHT * max(wall_height, frame.cell_size)  # that the camera may be
         self.cells = np.full((frame.height, frame.width), UNSEEN, np.uint8)
         self._evidence = np.zeros(self.cells.shape, np.float32)
         self._wall_height, self._floor_colour, self._robot_radius = wall_height, floor_colour, robot_radius
@@ -43,8 +44,8 @@ class OverheadMap:
         `robots` are map-frame positions. Raises `InputError` for a picture that cannot be used.
         """
         height, size = pose.position[2], self.frame.cell_size
-        if height < _LEAST_HEIGHT * max(self._wall_height, size):
-            raise InputError("pose", "the camera is too low to map")
+        if height < self.lowest:
+            raise InputError("pose", f"the camera is too low: it maps from {self.lowest:g} m up")
         cell_pixels = camera.matrix[0, 0] * size / height
         if cell_pixels < _LEAST_PIXELS:
             raise InputError("pose", f"the camera is too high: a cell is under {_LEAST_PIXELS} pixels wide")

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 _DARK = 0.6  # of the brightness of the floor nearby
-_DIMMEST_FLOOR = 0.45  # of the brightest floor in the picture
-_TINT = 0.13  # distance from the floor's colour, each as shares of red, green and blue that sum to 1
-_BLACK = 12.0  # added to each channel, since the colour of dark pixels is noise
+_DIMMEST_FLOOR = 0.5  # of the brightest floor in the picture
+_TINT = 0.1  # distance from the floor's colour, each as shares of red, green and blue that sum to 1
 _LEAST_EXPOSURE = 30.0  # of 255, for the brightest floor
 _NEARBY = 3  # cells across
 
@@ -19,13 +18,13 @@ def find_obstacles(
 ) -> NDArray[np.bool_] | None:
     """For each pixel of an RGB image in which a cell is `cell_pixels` wide. None if it shows no lit floor."""
     blur = max(round(cell_pixels / 16), 1) * 2 + 1
-    smooth = cv2.blur(image.astype(np.float32), (blur, blur)) + _BLACK
-    total = smooth @ np.ones(3, np.float32)
+    smooth = cv2.blur(image.astype(np.float32), (blur, blur))
+    total = np.maximum(smooth @ np.ones(3, np.float32), 1)
     if (image[..., 0] == image[..., 1]).all() and (image[..., 1] == image[..., 2]).all():
         floor_colour = (1, 1, 1)  # a monochrome camera
     off_colour = smooth / total[..., None] - np.divide(floor_colour, sum(floor_colour)).astype(np.float32)
     tinted = np.einsum("ijk,ijk->ij", off_colour, off_colour) > _TINT**2
-    brightness = np.where(tinted, np.float32(0), total / 3 - _BLACK)
+    brightness = np.where(tinted, np.float32(0), total / 3)
     brightest = float(np.percentile(brightness[::4, ::4], 95))
     if brightest < _LEAST_EXPOSURE:
         return None

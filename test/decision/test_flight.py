@@ -2,13 +2,16 @@ import numpy as np
 import pytest
 
 from gnn_planner.decision.flight_setpoints import Pilot
+from gnn_planner.decision.planner import Planner
 from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.uav import Uav
 from gnn_planner.policy.model import Model
-from gnn_planner.simulation.batch import run_scenarios
+from gnn_planner.simulation.batch import run_scenarios, step_fleet
 from gnn_planner.simulation.sky_survey import Survey
+from gnn_planner.simulation.stack import Stack
 from gnn_planner.world.frame import GridFrame, Pose
+from gnn_planner.world.grid import MOVES
 from gnn_planner.world.maps import maze_map
 from gnn_planner.world.scenario import Scenario, draw_scenario
 from gnn_planner.world.sensing import UNSEEN
@@ -40,6 +43,22 @@ def test_the_uav_closes_half_the_gap_to_a_full_map_whatever_is_stacked_with_a_ca
     )
     assert none - uav > (none - full) / 2 > 0
     assert np.array_equal(run_scenarios(cases[5:6], model, blind, uav=True)[0].paths, runs[5].paths)
+
+
+def test_every_robot_gets_home_under_a_map_that_is_wrong_in_a_fifth_of_its_cells():
+    rng, model = np.random.default_rng(1), Model.load("default")
+    cases = [draw_scenario("maze", maze_map(21, 21, 0.35, rng), 4, rng) for _ in range(24)]
+    stack = Stack(cases, model.manifest.fov, model.manifest.r_comm)
+    planner = Planner(
+        model, Settings(prior_map=False), ids=stack.ids, goals=stack.goals, maps=stack.robot_maps()
+    )
+    wrong = stack.robot_maps() ^ (rng.random(stack.robot_maps().shape) < 0.2)
+    cells, arrived = np.concatenate([case.starts for case in cases]), np.zeros(len(stack.ids), np.bool_)
+    for step in range(300):
+        planner.set_overhead(wrong.astype(np.uint8))
+        cells = cells + MOVES[step_fleet(planner, stack, step, cells)]
+        arrived |= (cells == stack.goals).all(axis=1)
+    assert arrived.all()
 
 
 def new_pilot():
