@@ -13,6 +13,7 @@ from gnn_planner.world.grid import MOVES, Blocked, Cell
 from gnn_planner.world.gridding import FineMap, Gridding
 
 MIN_DETOUR = 8  # cells; a passage that saves less is a gap between obstacles, not a doorway
+_SAME_DOORWAY = 4  # cells of detour, through one that has been found
 _MAX_POINTS = 40_000_000
 _MAX_POINTS_A_SIDE = 11  # of a cell; odd, so that one lies on its centre
 _STEPS = MOVES[1:].tolist()
@@ -40,9 +41,11 @@ def closed_doorways(fine: FineMap, gridding: Gridding, blocked: Blocked, frame: 
         if (one, other) in tried:
             continue
         tried.add((one, other))
-        if not _is_within(blocked, reopened, one, other, length / split + MIN_DETOUR):
-            reopened[one].append((other, length / split))
-            reopened[other].append((one, length / split))
+        cells = length / split
+        found = _is_within(blocked, reopened, one, other, cells + _SAME_DOORWAY)
+        if not found and not _is_within(blocked, {}, one, other, cells + MIN_DETOUR):
+            reopened[one].append((other, cells))
+            reopened[other].append((one, cells))
             doorways.append(points.centre(middle))
     return doorways
 

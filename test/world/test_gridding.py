@@ -91,12 +91,13 @@ def test_a_messages_float32_resolution_gives_the_files_grid():
         ([(14, 22), (32, 40)], 48, []),  # the open one is next door
         ([(14, 22), (116, 124)], 144, [6.0]),  # the open one is far away
         ([(12, 36)], 48, []),
+        ([(20, 28), (56, 64)], 84, [1.2, 3.0]),
     ],
 )
 def test_doorways_are_reported_if_the_robot_fits_and_the_grid_has_no_short_way(doors, length, closed_at_y):
     floor = fine(two_rooms(*doors, length=length), (5, -2, 1.0))
     found = closed_doorways(floor, ALIGNED, *lay_grid(floor, ALIGNED))
-    places = [floor.origin.inverse().compose(doorway)[:2] for doorway in found]
+    places = sorted((floor.origin.inverse().compose(at)[:2] for at in found), key=lambda place: place[1])
     assert places == [pytest.approx((1.8, y), abs=0.35) for y in closed_at_y]
 
 
