@@ -18,7 +18,7 @@ MAX_PIXELS = 500_000_000  # in all the frames together; the encoder holds them a
 _LONGEST = 20.0  # seconds, unless a speed is given
 _FRAME_MS, _FIRST_MS, _LAST_MS = 50, 600, 1500
 _CAPTION, _NARROWEST = 32, 300  # pixels: the caption's height, and the width that it needs
-_FEW_ROBOTS = 64  # with more, trails and links would hide the robots
+_MOST_TRAILS, _MOST_LINKED = 64, 20  # robots; with more, trails and links would hide them
 _TRAIL = 5  # steps
 _SHIFT = 4  # OpenCV takes coordinates in 1/16 of a pixel
 
@@ -76,8 +76,9 @@ class _Painter:
         """`time` is in steps, and may lie between two."""
         run, step, canvas = self._run, int(time), self._background.copy()
         here = self._points(self._cells_at(time))
-        if run.scenario.robots <= _FEW_ROBOTS:
+        if run.scenario.robots <= _MOST_TRAILS:
             self._draw_trails(canvas, time)
+        if run.scenario.robots <= _MOST_LINKED:
             self._draw_links(canvas, round(time), here)
         self._draw_goals(canvas, step)
         self._draw_robots(canvas, here)

@@ -70,7 +70,7 @@ def _vouch(run: RecordedRun, model: Model, settings: Settings, departs_at: int |
     named_alike = record.settings.get("model") == settings.model
     same_model = record.digest == model.manifest.digest if record.digest else named_alike
     if not record.settings:
-        why = "The record does not say that robots with this model made the paths."
+        why = "The paths are an expert's, or of unknown origin."
     elif not same_model:
         why = "The robots ran another model."
     elif not record.lockstep:

@@ -213,7 +213,7 @@ def test_mouse_and_keys_play_scrub_and_choose(page):
 @pytest.mark.parametrize(
     ("command", "options", "why"),
     [
-        (["solve", "--solver", "cbs"], [], "does not say that robots with this model"),
+        (["solve", "--solver", "cbs"], [], "paths are an expert's"),
         (["eval", "--loss", "0.2", "--robots", "3"], [], "late or lost frames"),
         (["eval"], ["--model", "greedy"], "another model"),
     ],

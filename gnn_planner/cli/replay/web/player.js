@@ -1,7 +1,7 @@
 // Time, the chosen robot, and the controls that change them.
 
 const SPEEDS = [0.5, 1, 2, 5, 10, 20, 50, 100]; // steps a second
-const FEW_ROBOTS = 64; // with more, goals and links start hidden
+const MOST_GOALS = 64, MOST_LINKED = 20; // robots; with more, goals and links start hidden
 
 class Player {
   time = 0; // in steps; it lies between two only while playing
@@ -95,7 +95,8 @@ class Player {
     byId("scrub").max = run.steps;
     byId("clock").style.minWidth = `${7 + 2 * `${run.steps}`.length}ch`;
     byId("robot").max = run.robots - 1;
-    byId("show-goals").checked = byId("show-links").checked = run.robots <= FEW_ROBOTS;
+    byId("show-goals").checked = run.robots <= MOST_GOALS;
+    byId("show-links").checked = run.robots <= MOST_LINKED;
     byId("show-links").parentElement.hidden = !run.views;
     const speeds = [...new Set([...SPEEDS, run.speed])].sort((a, b) => a - b);
     byId("speed").append(...speeds.map((speed) => new Option(`${counted(speed, "step")}/s`, speed)));
