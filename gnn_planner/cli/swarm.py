@@ -30,7 +30,7 @@ DEMO = share_path("config", "demo", "demo.scen")
 # The options that not every backend takes. The hardware backend has the rest from its fleet file.
 _OWN_OPTIONS = {
     "grid": ("step_time", "stay", "lifelong"),
-    "gazebo": ("stay", "gui", "pose_noise", "off_centre", "box_at", "box_for", "world_only"),
+    "gazebo": ("stay", "gui", "speed", "pose_noise", "off_centre", "box_at", "box_for", "world_only"),
     "hardware": ("fleet", "robot"),
 }
 
@@ -45,6 +45,7 @@ _OWN_OPTIONS = {
 @click.option("--stay", is_flag=True, help="Wait for new goals once all are home, until Ctrl-C.")
 @lifelong_option
 @click.option("--gui", is_flag=True, help="Gazebo: open its window.")
+@click.option("--speed", default=1.0, metavar="X", help="Gazebo: the most simulated seconds a second.")
 @click.option("--pose-noise", default=0.0, metavar="M", help="Gazebo: the standard deviation of pose error.")
 @click.option("--off-centre", is_flag=True, help="Gazebo: start robots off centre, facing anywhere.")
 @click.option("--box-at", type=float, metavar="SECONDS", help="Gazebo: drop a box in a robot's way then.")
@@ -108,7 +109,7 @@ def _simulate(
     if backend == "grid":
         return grid_processes(run, **own)
     folder = own.pop("world_only")
-    fleet, fleet_file, world = prepare_gazebo(run, GazeboOptions(**own), folder)
+    fleet, fleet_file, world = prepare_gazebo(run, GazeboOptions(**own, wait_for_nodes=not folder), folder)
     if folder:
         click.echo(f"Start the robots with: --backend hardware --fleet {fleet_file} [--robot NAME]", err=True)
         return world

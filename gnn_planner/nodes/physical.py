@@ -41,18 +41,22 @@ class PhysicalNode(OnboardNode):
         self._base_complaint = ""
         self._wheels = Wheels(self, member.wiring)
         self._poses = PoseInput(self, member, self._on_pose)
+        grid = None if fleet.map_topic else fleet.grid()
+        # A teammate whose fleet file gives another grid or other times must not be believed.
+        agreed = repr((grid and grid[1], fleet.gridding, self._fleet_timing))
+        network = Network(fleet=names.in_fleet(fleet.name), run=agreed)
         self.join(
             member.name,
             robot_id,
             fleet.settings,
             self._fleet_timing,
-            Network(fleet=names.in_fleet(fleet.name)),
+            network,
         )
         self.listen(LaserScan, member.wiring.scan_topic, self._on_scan, NEWEST)
-        if fleet.map_topic:
-            self.listen(OccupancyGrid, fleet.map_topic, self._on_map, LATCHED)
+        if grid:
+            self._start(*grid)
         else:
-            self._start(*fleet.grid())
+            self.listen(OccupancyGrid, fleet.map_topic, self._on_map, LATCHED)
 
     def drive(self, move: Move) -> None:
         assert self._body is not None
