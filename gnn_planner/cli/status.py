@@ -1,5 +1,6 @@
 """`status`: what each robot of a running fleet is doing."""
 
+import math
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _REFRESH = 0.25  # seconds
 _COLUMNS = ("id", "robot", "state", "at (m)", "goal (m)", "near", "loss", "step", "note")
 _STYLES = {"arrived": "green", "stuck": "yellow", "rejected": "yellow", "stopped": "red", "duplicate": "red"}
+_HEADER_LINES = 4
 _UNWRAPPED = 1000  # columns, for output that a script reads
 
 
@@ -44,11 +46,12 @@ def command(contact: Contact, timeout: float, once: bool) -> None:
             return
         with suppress(KeyboardInterrupt), Live(console=console, auto_refresh=False) as live:
             while True:
-                live.update(_table(operator), refresh=True)
+                live.update(_table(operator, console.height - _HEADER_LINES), refresh=True)
                 operator.wait(_REFRESH)
 
 
-def _table(operator: "Operator") -> Table:
+def _table(operator: "Operator", room: float = math.inf) -> Table:
+    """With `room` for fewer rows than there are robots, those in trouble come first."""
     roster = operator.roster
     present = roster.present()
     states = [report.state if name in present else "silent" for name, report in roster.latest.items()]
@@ -59,7 +62,10 @@ def _table(operator: "Operator") -> Table:
     table.collapse_padding = True
     for column in _COLUMNS:
         table.add_column(column, no_wrap=column != "note", overflow="fold")
-    for report in sorted(roster.latest.values(), key=lambda report: report.id):
+    reports = sorted(roster.latest.values(), key=lambda report: report.id)
+    if len(states) > room:
+        reports.sort(key=lambda report: report.name in present and not (report.reason or report.missing))
+    for report in reports:
         if report.name in present:
             row, style = _row(report), _STYLES.get(report.state, "")
         else:

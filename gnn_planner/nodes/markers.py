@@ -75,16 +75,14 @@ def _list(
 ) -> Marker:
     marker = _marker(name, kind, size, colour)
     marker.points = [Point(x=x, y=y, z=z) for x, y in places]
-    marker.action = Marker.ADD if places else Marker.DELETE  # RViz shows an error for an empty list
+    marker.action = Marker.ADD if places else Marker.DELETE
     return marker
 
 
 def _marker(name: str, kind: int, size: float, colour: Colour) -> Marker:
     marker = Marker(ns=name, type=kind, color=_colour(colour))
     marker.header.frame_id = MAP_FRAME  # and no stamp, so that no clocks are compared
-    # RViz warns of a scale along an axis that the kind does not use.
-    for axis in {Marker.LINE_LIST: "x", Marker.TEXT_VIEW_FACING: "z"}.get(kind, "xyz"):
-        setattr(marker.scale, axis, size)
+    marker.scale.x = marker.scale.y = marker.scale.z = size
     return marker
 
 
