@@ -35,7 +35,7 @@ setup(
         "numpy>=1.26",
         "onnxruntime>=1.17",
         "opencv-python-headless",
-        "pillow>=10.1",
+        "pillow>=10.2",
         "pyyaml",
         "rich",
     ],

@@ -2,7 +2,7 @@
 
 python benchmarks/replay_scaling.py
 
-The runs are lifelong, so that no robot sleeps, on one 128x128 map. Each command is a process of its own.
+The runs are lifelong, so that no robot sleeps, at one density. Each command is a process of its own.
 """
 
 import os
@@ -15,6 +15,7 @@ import click
 import numpy as np
 
 from gnn_planner.formats.movingai import write_scenario
+from gnn_planner.resources import share_path
 from gnn_planner.world.maps import random_map
 from gnn_planner.world.scenario import draw_scenario
 
@@ -34,11 +35,11 @@ def main(steps: int) -> None:
     rng = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         case, record, page, gif = (Path(folder, f"run.{kind}") for kind in ("scen", "jsonl", "html", "gif"))
-        write_scenario(case, draw_scenario("scaling", random_map(128, 128, 0.1, rng), 1000, rng))
-        measure("eval", case, "--max-steps", 5)  # compiles
+        measure("eval", share_path("config", "demo", "demo.scen"))  # compiles
         print("| Robots | File | MB | CPU s | times `eval` | Peak MB |\n|---|---|---|---|---|---|")
-        for robots in (100, 1000):
-            run = ("--robots", robots, "--lifelong", "--max-steps", steps)
+        for robots, side in ((100, 40), (1000, 127)):
+            write_scenario(case, draw_scenario("scaling", random_map(side, side, 0.1, rng), robots, rng))
+            run = ("--lifelong", "--max-steps", steps)
             costs = {record: measure("eval", case, *run, "--paths", record)}
             costs |= {out: measure("replay", record, "--out", out) for out in (page, gif)}
             for file, (seconds, peak) in costs.items():

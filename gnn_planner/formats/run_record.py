@@ -14,7 +14,7 @@ from gnn_planner.world.grid import Blocked, Cell, Cells, Paths
 from gnn_planner.world.scenario import Scenario, check_map_size
 
 FORMAT_VERSION = 1
-MAX_ROBOT_STEPS = 5_000_000  # in a record that is read
+MAX_CELLS = 5_000_000  # in the paths and goals of a record that is read
 _LARGEST = 10**9
 
 
@@ -70,8 +70,7 @@ def format_run_record(
 
 def parse_run_record(where: str, line: str) -> RunRecord:
     """`where` names the line in messages. A path that ends early stays on its last cell."""
-    # A cell takes two commas. Counting them first bounds the parser's memory.
-    if line.count(",") > 2.2 * MAX_ROBOT_STEPS:
+    if line.count("[") + line.count("{") > MAX_CELLS:  # counting first bounds the parser's time and memory
         raise _too_long(where)
     try:
         record = json.loads(line)
@@ -105,12 +104,12 @@ def parse_run_record(where: str, line: str) -> RunRecord:
 
 
 def check_run_size(where: object, steps: int, robots: int) -> None:
-    if steps * robots > MAX_ROBOT_STEPS:
+    if steps * robots > MAX_CELLS:
         raise _too_long(where)
 
 
 def _too_long(where: object) -> InputError:
-    return InputError(where, f"steps times robots is past the limit of {MAX_ROBOT_STEPS:,}")
+    return InputError(where, f"the run is past the limit of {MAX_CELLS:,} cells (steps times robots)")
 
 
 def _stack_paths(where: str, by_robot: list[Any]) -> Paths:

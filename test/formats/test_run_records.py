@@ -117,13 +117,13 @@ def test_a_bad_record_is_refused_with_the_cause(tmp_path, record, change, cause)
         ("{}".encode("utf-16"), "not UTF-8"),
         (b"[" * 100_000, "not a run record"),
         (b"0" * (2**20 + 1), "longer than the limit"),
-        (b"[]," * 300, "past the limit"),
+        (b"[]," * 100_001, "past the limit"),
     ],
     ids=["blank", "cut short", "UTF-16", "nested", "long", "many cells"],
 )
 def test_a_bad_file_is_refused_with_the_cause(tmp_path, monkeypatch, content, cause):
     monkeypatch.setattr(runs, "MAX_LINE_BYTES", 2**20)
-    monkeypatch.setattr(run_record, "MAX_ROBOT_STEPS", 100)
+    monkeypatch.setattr(run_record, "MAX_CELLS", 100_000)
     (tmp_path / "run").write_bytes(content)
     with pytest.raises(InputError, match=cause):
         load_run(tmp_path / "run")
