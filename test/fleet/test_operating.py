@@ -17,7 +17,9 @@ from nav_msgs.msg import OccupancyGrid
 from visualization_msgs.msg import MarkerArray
 
 from gnn_planner.cli.main import main
+from gnn_planner.cli.view import view_processes
 from gnn_planner.decision.settings import Settings
+from gnn_planner.fleet.finding import contact_fleet
 from gnn_planner.fleet.grid import grid_processes
 from gnn_planner.fleet.hardware import hardware_processes
 from gnn_planner.fleet.processes import simulation_environment
@@ -26,6 +28,7 @@ from gnn_planner.fleet.supervisor import start_process, stop_processes
 from gnn_planner.nodes import messages
 from gnn_planner.nodes.operator import connect
 from gnn_planner.nodes.reports import listen_to_reports
+from gnn_planner.resources import share_path
 from gnn_planner.world.frame import Pose
 
 PLANNER = (sys.executable, "-m", "gnn_planner")
@@ -113,9 +116,10 @@ def open_desk(request):
 def grid_desk(open_desk, write_scenario):
     """A grid fleet that stays up, on 0.6 m cells."""
 
-    def start_fleet(*robots, **options):
-        run = prepare_simulation(Path(write_scenario(*robots)), Settings(), supervisor=os.getpid(), **options)
-        desk = open_desk(run.name, grid_processes(run, stay=True, step_time=0.25))
+    def start_fleet(*robots, prior_map=True, step_time=0.25, **options):
+        settings = Settings(prior_map=prior_map)
+        run = prepare_simulation(Path(write_scenario(*robots)), settings, supervisor=os.getpid(), **options)
+        desk = open_desk(run.name, grid_processes(run, stay=True, step_time=step_time))
         desk.frame = run.scenario.frame
         desk.start(*desk.processes)
         return desk
@@ -216,6 +220,37 @@ def test_bad_goals_are_each_answered_and_commands_find_the_fleet(grid_desk):
     desk.operator.create_publisher(DiagnosticArray, "/sim_other/reports", 1)
     status, output = desk.shell(*PLANNER, "resume", "--timeout", TIMEOUT)
     assert (status, "several fleets" in output, desk.latest["robot_0"].stopped) == (2, True, True)
+
+
+def test_the_world_rests_when_a_goal_is_hopeless_and_wakes_for_the_next(grid_desk):
+    desk = grid_desk((0, 0, 0, 0), prior_map=False, step_time=0.0)
+    poses = desk.collect(PoseArray, f"/{desk.fleet}/poses")
+    desk.until_all("arrived", 1)
+    wall = desk.frame.centre((1, 4))  # of which the robot cannot know yet
+    assert desk.operator.send_goal("robot_0", wall, TIMEOUT).state == "accepted"
+    desk.until(lambda: poses and poses[-1].header.stamp.sec >= 64)
+    for _ in range(TIMEOUT):
+        last = poses[-1]
+        desk.operator.wait(1.5)
+        if poses[-1] is last:
+            break
+    assert last.header.stamp.sec < 300
+    assert desk.until_state("robot_0", "stuck").reason
+    desk.operator.send_goal("robot_0", desk.frame.centre((2, 9)), TIMEOUT)
+    assert desk.until_state("robot_0", "arrived").cell == (2, 9)
+
+
+def test_view_starts_rviz_in_the_fleets_namespace_and_shows_a_fleet_files_map(open_desk):
+    file = share_path("config", "fleet", "turtlebot3.yaml")
+    contact = contact_fleet(str(file), TIMEOUT)
+    rviz, viewer = view_processes(contact, rviz=True)
+    assert Path(rviz.command()[2]).is_file()
+    assert rviz.command()[-1] == f"__ns:=/{contact.name}"
+    desk = open_desk(contact.name, [viewer])
+    maps = desk.collect(OccupancyGrid, f"/{contact.name}/map")
+    desk.start("viewer")
+    desk.until(lambda: maps)
+    assert np.array_equal(messages.read_map(maps[0]), contact.fleet.grid()[0])
 
 
 def test_the_viewer_draws_the_fleet_and_sends_goals_to_the_robot_that_was_clicked(grid_desk, start):
