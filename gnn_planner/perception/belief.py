@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from gnn_planner.perception.cost_repair import repair_costs
 from gnn_planner.world.grid import MOVES, UNREACHABLE, Cell, Cells, fill_distances
 from gnn_planner.world.sensing import FREE, UNSEEN, WALL, Scans
 
@@ -72,6 +73,16 @@ def _replan(terrain: np.ndarray, cost_to_go: np.ndarray, goal: np.ndarray) -> No
 
 
 @njit(cache=True)
+def _mend(
+    terrain: np.ndarray, cost_to_go: np.ndarray, goal: np.ndarray, cell: np.ndarray, reach: int
+) -> None:
+    """`_replan`, given that no wall has changed more than `reach` from `cell`."""
+    wall, row, col = np.int64(SENSED_WALL), np.int64(cell[0]), np.int64(cell[1])
+    if not repair_costs(terrain, int(wall), cost_to_go, int(row), int(col), reach):
+        _replan(terrain, cost_to_go, goal)
+
+
+@njit(cache=True)
 def _replan_all(terrain: np.ndarray, cost_to_go: np.ndarray, goals: Cells) -> None:
     for robot in range(len(goals)):
         _replan(terrain[robot], cost_to_go[robot], goals[robot])
@@ -85,7 +96,7 @@ def _absorb(
         own, row, col = terrain[robot], cells[robot, 0], cells[robot, 1]
         before = np.int64(cost_to_go[robot, row, col])
         if _apply_scan(own, row, col, scans[robot]):
-            _replan(own, cost_to_go[robot], goals[robot])
+            _mend(own, cost_to_go[robot], goals[robot], cells[robot], len(scans[robot]) // 2)
         if cost_to_go[robot, row, col] == UNREACHABLE:
             # What was sensed earlier may have gone since, so only what is in view may cut the way off.
             own[:] = np.where(own == SENSED_WALL, np.uint8(0), own)
@@ -131,7 +142,7 @@ def _fuse(
         changed = len(news) > 0 and _apply_overhead(own, sources[robot], news[robot], goals[robot])
         _note_scan(sources[robot], row, col, scans[robot])
         if _apply_scan(own, row, col, scans[robot]) or changed:
-            _replan(own, to_go, goals[robot])
+            _mend(own, to_go, goals[robot], cells[robot], own.size if changed else len(scans[robot]) // 2)
         if to_go[row, col] == UNREACHABLE:
             _doubt_overhead(own, to_go, sources[robot], cells[robot], goals[robot])
         if to_go[row, col] != before:
@@ -144,7 +155,8 @@ def _apply_overhead(terrain: np.ndarray, sources: np.ndarray, overhead: np.ndarr
     changed = False
     for row in range(terrain.shape[0]):
         for col in range(terrain.shape[1]):
-            if terrain[row, col] == MAPPED_WALL:
+            unheard_of = overhead[row, col] == UNSEEN and not sources[row, col]
+            if terrain[row, col] == MAPPED_WALL or (unheard_of and terrain[row, col] != SENSED_WALL):
                 continue
             told = _TOLD_WALL if overhead[row, col] == WALL else _TOLD_FREE * (overhead[row, col] == FREE)
             outdated = (sources[row, col] & _TOLD) ^ told == _TOLD  # it was one and is now the other

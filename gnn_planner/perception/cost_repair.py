@@ -1,0 +1,83 @@
+"""Mends a cost-to-go where walls have come or gone, with work that follows the change and not the map.
+
+This is the dynamic shortest-path method of Ramalingam and Reps (1996), for steps of equal cost.
+"""
+
+import heapq
+
+import numpy as np
+from numba import njit
+
+from gnn_planner.world.grid import UNREACHABLE, Distances
+
+_DEARER = 32  # mending a cell costs about this many times what searching it afresh does
+
+
+@njit(cache=True)
+def repair_costs(terrain: np.ndarray, wall: int, costs: Distances, row: int, col: int, reach: int) -> bool:
+    """Cells of `terrain` from `wall` upwards are blocked. None changed more than `reach` from (row, col).
+
+    The result is that of a fresh search. Returns False, leaving `costs` spoilt, if one would be quicker.
+    """
+    height, width = costs.shape
+    lost = [(row, col, 0) for _ in range(0)]  # cells without a cost, each with the one that it had
+    for r in range(max(row - reach, 0), min(row + reach + 1, height)):
+        for c in range(max(col - reach, 0), min(col + reach + 1, width)):
+            # The goal keeps its 0 even under a wall.
+            if (terrain[r, c] >= wall) != (costs[r, c] == UNREACHABLE) and costs[r, c] != 0:
+                lost.append((r, c, _cost_at(costs, r, c)))
+                costs[r, c] = UNREACHABLE
+    budget = costs.size // _DEARER
+    return _lose_dependants(costs, lost, budget) and _regrow(terrain, wall, costs, lost, budget)
+
+
+@njit(cache=True)
+def _lose_dependants(costs: Distances, lost: list[tuple[int, int, int]], budget: int) -> bool:
+    """Add the cells whose every shortest way led through a lost one."""
+    done = 0
+    while done < len(lost) <= budget:
+        row, col, cost = lost[done]
+        done += 1
+        for r, c in _neighbours(row, col):
+            if _cost_at(costs, r, c) == cost + 1 < UNREACHABLE and _least_beside(costs, r, c) > cost:
+                lost.append((r, c, cost + 1))
+                costs[r, c] = UNREACHABLE
+    return len(lost) <= budget
+
+
+@njit(cache=True)
+def _regrow(
+    terrain: np.ndarray, wall: int, costs: Distances, lost: list[tuple[int, int, int]], budget: int
+) -> bool:
+    """Dijkstra's search from the edge of the lost cells, for as far as it lowers costs."""
+    offers = [(_least_beside(costs, r, c) + 1, r, c) for r, c, _ in lost if terrain[r, c] < wall]
+    heapq.heapify(offers)
+    while offers and budget >= 0:
+        cost, row, col = heapq.heappop(offers)
+        if cost < costs[row, col]:
+            costs[row, col] = cost
+            budget -= 1
+            for r, c in _neighbours(row, col):
+                inside = 0 <= r < costs.shape[0] and 0 <= c < costs.shape[1]
+                if inside and terrain[r, c] < wall and cost + 1 < costs[r, c]:
+                    heapq.heappush(offers, (cost + 1, r, c))
+    return len(offers) == 0
+
+
+@njit(cache=True)
+def _neighbours(row: int, col: int) -> tuple[tuple[int, int], ...]:
+    return (row - 1, col), (row, col + 1), (row + 1, col), (row, col - 1)
+
+
+@njit(cache=True)
+def _cost_at(costs: Distances, row: int, col: int) -> int:
+    inside = 0 <= row < costs.shape[0] and 0 <= col < costs.shape[1]
+    return int(np.int64(costs[row, col])) if inside else UNREACHABLE
+
+
+@njit(cache=True)
+def _least_beside(costs: Distances, row: int, col: int) -> int:
+    least = UNREACHABLE
+    for r, c in _neighbours(row, col):
+        least = min(least, _cost_at(costs, r, c))
+    return least
