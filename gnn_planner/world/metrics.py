@@ -19,8 +19,8 @@ class Score:
 
 def arrival_steps(paths: Paths, goals: Cells) -> NDArray[np.int64]:
     """The step of each robot's last arrival; the number of frames for one that does not end at home."""
-    away = (paths != goals).any(axis=-1)
-    return (away * np.arange(1, len(paths) + 1)[:, None]).max(axis=0)
+    away = _differ(paths, goals)
+    return np.where(away.any(axis=0), len(paths) - away[::-1].argmax(axis=0), 0)
 
 
 def score_paths(paths: Paths, goals: Cells, max_steps: int | None = None) -> Score:
@@ -33,5 +33,11 @@ def score_paths(paths: Paths, goals: Cells, max_steps: int | None = None) -> Sco
         solved=bool(home.all()),
         cost=int(costs.sum()),
         makespan=int(costs.max()),
-        moves=int(np.diff(paths, axis=0).any(axis=-1).sum()),
+        moves=int(np.count_nonzero(_differ(paths[1:], paths[:-1]))),
     )
+
+
+def _differ(cells: np.ndarray, others: np.ndarray) -> NDArray[np.bool_]:
+    """Many times quicker than `any` over an axis of two."""
+    unequal = np.not_equal(cells, others)
+    return unequal[..., 0] | unequal[..., 1]

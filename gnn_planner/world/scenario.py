@@ -80,13 +80,13 @@ class Scenario:
 def check_cells(source: object, role: str, blocked: Blocked, cells: Cells) -> None:
     """Each robot's cell must be on the map, free and its own. `role` names the cells in messages."""
     height, width = blocked.shape
-    owners: dict[tuple[int, int], int] = {}
-    for robot, (row, col) in enumerate(cells.tolist()):
+    owners: dict[int, int] = {}  # no tuples: thousands of them set off the garbage collector
+    for robot, (row, col) in enumerate(zip(*cells.T.tolist(), strict=True)):
         if not (0 <= row < height and 0 <= col < width):
             cause = f"robot {robot}'s {{}} is off the {width}x{height} map"
         elif blocked[row, col]:
             cause = f"robot {robot}'s {{}} is on a wall"
-        elif (owner := owners.setdefault((row, col), robot)) != robot:
+        elif (owner := owners.setdefault(row * width + col, robot)) != robot:
             cause = f"robots {owner} and {robot} have the same {{}}"
         else:
             continue

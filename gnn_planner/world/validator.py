@@ -2,39 +2,47 @@
 
 import numpy as np
 
-from gnn_planner.world.grid import Paths, format_cell
+from gnn_planner.world.grid import Blocked, Paths, format_cell
 from gnn_planner.world.scenario import Scenario
+
+_BLOCK = 2**15  # robot-steps checked at a time, to stay in cache
 
 
 def find_violations(scenario: Scenario, paths: Paths) -> list[str]:
     """One line for each broken rule. Following and rotations are legal; reaching the goals is not checked."""
     if paths.shape[1:] != scenario.starts.shape or (paths[0] != scenario.starts).any():
         return ["the paths do not begin at the starts"]
-    if ((paths < 0) | (paths >= scenario.blocked.shape)).any():
+    height, width = scenario.blocked.shape
+    if paths.min() < 0 or paths[..., 0].max() >= height or paths[..., 1].max() >= width:
         return ["a path leaves the map"]
-    steps = np.arange(len(paths), dtype=np.int64)[:, None]
-    cells = paths[..., 0].astype(np.int64) * scenario.blocked.shape[1] + paths[..., 1]
-    size = scenario.blocked.size
+    lines, steps = [], max(_BLOCK // scenario.robots, 1)
+    for first in range(0, len(paths) - 1, steps):
+        for rule, where in _broken_rules(scenario.blocked, paths[first : first + steps + 1]).items():
+            lines += [
+                f"robot {robot} {rule} at step {step}, cell {format_cell(paths[step, robot])}"
+                for step, robot in np.argwhere(where) + np.array([first + 1, 0])
+            ]
+    return lines
 
-    jumps = np.zeros(cells.shape, np.bool_)
-    jumps[1:] = abs(np.diff(paths, axis=0)).sum(axis=-1) > 1
-    before = np.concatenate([cells[:1], cells[:-1]])
-    edges = (steps * size + np.minimum(before, cells)) * size + np.maximum(before, cells)
-    broken = {
-        "is on a wall": scenario.blocked.ravel()[cells],
-        "jumps": jumps,
-        "meets another robot": _repeats(steps * size + cells),
-        "crosses another robot's edge": _repeats(edges) & (before != cells),
+
+def _broken_rules(blocked: Blocked, paths: Paths) -> dict[str, np.ndarray]:
+    """Who breaks each rule in each frame but the first, shape (steps, robots)."""
+    rows, cols = paths[..., 0].astype(np.int64), paths[..., 1].astype(np.int64)
+    cells = rows * blocked.shape[1] + cols
+    before, after = cells[:-1], cells[1:]
+    edges = np.minimum(before, after) * blocked.size + np.maximum(before, after)
+    return {
+        "is on a wall": blocked.ravel()[after],
+        "jumps": abs(np.diff(rows, axis=0)) + abs(np.diff(cols, axis=0)) > 1,
+        "meets another robot": _repeats(after),
+        "crosses another robot's edge": _repeats(edges) & (before != after),
     }
-    return [
-        f"robot {robot} {rule} at step {step}, cell {format_cell(paths[step, robot])}"
-        for rule, where in broken.items()
-        for step, robot in np.argwhere(where)
-    ]
 
 
 def _repeats(keys: np.ndarray) -> np.ndarray:
-    """True wherever a key has occurred earlier."""
-    repeated = np.ones(keys.size, np.bool_)
-    repeated[np.unique(keys, return_index=True)[1]] = False
-    return repeated.reshape(keys.shape)
+    """True wherever a key has occurred earlier in its row."""
+    repeated, ordered = np.zeros(keys.shape, np.bool_), np.sort(keys)
+    for row in np.flatnonzero((ordered[:, 1:] == ordered[:, :-1]).any(axis=1)):
+        repeated[row] = True
+        repeated[row, np.unique(keys[row], return_index=True)[1]] = False
+    return repeated

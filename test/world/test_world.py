@@ -68,6 +68,12 @@ def test_the_validator_names_the_broken_rule(ascii_scenario, after, rule):
     assert [rule in line for line in violations] == ([True] if rule else [])
 
 
+def test_the_validator_finds_a_jump_at_every_step_of_a_long_run(ascii_scenario):
+    scenario = ascii_scenario("A.a")
+    violations = find_violations(scenario, np.resize([scenario.starts, scenario.goals], (40_000, 1, 2)))
+    assert [int(line.split()[5].rstrip(",")) for line in violations] == list(range(1, 40_000))
+
+
 def test_cost_is_the_last_arrival_or_the_limit():
     columns = np.array([[0, 1, 0, 1, 1], [3, 3, 3, 3, 3], [5, 6, 6, 6, 6]]).T
     paths = np.stack([np.zeros_like(columns), columns], axis=-1)
