@@ -84,7 +84,9 @@ class Surroundings:
         distances, step = np.hypot(x, y).ravel(), sweep.angle_increment
         turned = math.copysign(1, step) * (np.arctan2(y, x).ravel() - self._first_angle) + abs(step) / 2
         rays = (turned % math.tau / abs(step)).astype(int)
-        seen_past = np.append(self._ranges, 0.0)[np.minimum(rays, len(self._ranges))] - distances
+        # The last ray stands for one more, since rounding leaves a sliver between the ends of a full circle.
+        ranges = np.append(self._ranges, (self._ranges[-1], 0.0))
+        seen_past = ranges[np.minimum(rays, len(ranges) - 1)] - distances
         free = (seen_past > lanes.radius) & (distances * abs(step) < 2 * self._turret_radius)
         kinds = np.append(np.where(free, FREE, UNSEEN), UNSEEN).astype(np.uint8)
 

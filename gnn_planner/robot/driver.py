@@ -9,7 +9,7 @@ from gnn_planner.robot.peers import Peer
 from gnn_planner.robot.signals import Move, Observation
 from gnn_planner.robot.timing import CLOCK_MARGIN, LOCKSTEP, Alarm, Timing
 from gnn_planner.world.grid import WAIT, Cell, format_cell
-from gnn_planner.world.sensing import FREE, WALL
+from gnn_planner.world.sensing import FREE, UNSEEN, WALL
 
 
 class Driver:
@@ -59,7 +59,10 @@ class Driver:
         return Move(self._step, move_between(seen.cell, target) or WAIT, target, expires)
 
     def lasting_obstacle(self, peers: Iterable[Peer], silent: set[Cell]) -> tuple[str, bool]:
-        """Why a claim that cannot start should be given up, if it should, and whether a wait timed out."""
+        """Why a claim that cannot start should be given up, if it should, and whether a wait timed out.
+
+        A cell that stays hidden even from the stop line is added to `silent`, to be routed round.
+        """
         claims, alarm, target = self.claims, self._alarm, self.claims.target
         assert target is not None
         if claims.scanned(target) == WALL:
@@ -81,6 +84,8 @@ class Driver:
                 "the base is not carrying out its moves" if slow else "the pose or the scan is out of date",
                 True,
             )
+        if claims.seen and target in (claims.seen.ready or ()):
+            silent.update(cell for cell in cells if claims.scanned(cell) == UNSEEN)
         return f"{format_cell(cells[0])} is not seen to be empty, and no robot there gives way", True
 
     def sides_to_ask(self) -> tuple[int, ...]:

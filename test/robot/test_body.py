@@ -15,6 +15,7 @@ from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import RIGHT
 from gnn_planner.world.lanes import Lanes
 from gnn_planner.world.scenario import draw_scenario
+from gnn_planner.world.sensing import UNSEEN
 
 HALL = walls_of("....... ....... .......")
 
@@ -84,6 +85,19 @@ def test_it_goes_on_when_an_obstacle_vanishes():
     assert arena.run(60) == ["stuck"]
     arena.blocked[0, 2] = False
     assert arena.finish(30) == ["arrived"]
+
+
+def test_it_goes_round_a_cell_that_it_cannot_see_into():
+    arena = Arena(HALL, [(1, 0)], [(1, 6)])
+    sense = arena.bodies[0].sense
+
+    def with_a_blind_spot(*arguments):
+        if seen := sense(*arguments):
+            seen.scan[1 - seen.cell[0] + 5, 3 - seen.cell[1] + 5] = UNSEEN
+        return seen
+
+    arena.bodies[0].sense = with_a_blind_spot
+    assert arena.finish(120) == ["arrived"]
 
 
 def test_a_robot_that_is_moved_by_hand_stops_and_rejoins():

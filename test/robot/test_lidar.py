@@ -72,6 +72,13 @@ def test_too_close_is_an_obstacle_and_a_sweep_may_be_partial_or_clockwise():
     assert draw(look(ROOM, (2, 2), ahead, change=clockwise)) == draw(look(ROOM, (2, 2), ahead))
 
 
+def test_a_cell_between_the_ends_of_a_full_circle_is_seen():
+    def short(sweep):
+        return sweep._replace(angle_min=0.51 * sweep.angle_increment, angle_increment=0.0174532)
+
+    assert look(ROOM, (2, 2), (0, 0, 0), change=short)[2, 3] == FREE
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_no_teammate_reads_as_empty_and_no_wall_as_free(seed):
     rng = random.Random(seed)
