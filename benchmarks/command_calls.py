@@ -28,6 +28,7 @@ from gnn_planner.world.scenario import Scenario, draw_scenario
 
 Call = Callable[[], object]
 _TINY = 0.05  # of the small size
+_ENOUGH = 4.0  # CPU seconds after which a row begins no further pass
 
 
 def scenario(cells: int, robots: int, seed: int = 0) -> Scenario:
@@ -48,19 +49,19 @@ def on_cases(line: str, *, cases: int = 1, cells: int = 400, robots: int = 10) -
 
 
 def load_yaml(robots: int) -> Call:
-    write_problem(Path("problem.yaml"), scenario(20 * robots, robots))
+    write_problem(Path("problem.yaml"), scenario(6 * robots, robots))
     return functools.partial(gp.load_scenario, "problem.yaml")
 
 
 def load_scen(robots: int) -> Call:
-    write_scenario(Path("case.scen"), scenario(20 * robots, robots))
+    write_scenario(Path("case.scen"), scenario(6 * robots, robots))
     return functools.partial(gp.load_scenario, "case.scen")
 
 
 def train(cases: int) -> Call:
     recipe = {"rounds": 1, "cases": cases, "samples": 200 * cases, "batch": 128, "validation_cases": cases}
     Path("recipe.yaml").write_text(json.dumps(recipe))
-    return command("train", "recipe.yaml", "--out", f"model{cases}", "--jobs", 1)
+    return command("train", "recipe.yaml", "--out", f"model{cases}")
 
 
 def lay_grid(out: str, pixels: int) -> Call:
@@ -80,7 +81,7 @@ def replay(out: str, *, robots: int = 20, steps: int = 50, cells: int = 4096) ->
 
 
 def make_scenario(robots: int) -> Call:
-    case = scenario(20 * robots, robots)
+    case = scenario(6 * robots, robots)
     return functools.partial(gp.make_scenario, case.blocked, case.starts, case.goals)
 
 
@@ -161,11 +162,15 @@ def time_call(call: Call) -> tuple[float, float]:
 
 
 def measure(row: str) -> dict[str, object]:
+    """Each size's least time over up to three passes, and its memory in the first."""
     with TemporaryDirectory() as folder:
         os.chdir(folder)
         prepare(row, _TINY)()
-        start = time.process_time()
-        return {"start": start, "small": time_call(prepare(row, 1)), "large": time_call(prepare(row, 10))}
+        start, passes = time.process_time(), []
+        while len(passes) < 3 and time.process_time() < start + _ENOUGH:
+            passes.append([time_call(prepare(row, scale)) for scale in (1, 10)])
+    small, large = ((min(size)[0], size[0][1]) for size in zip(*passes, strict=True))
+    return {"start": start, "small": small, "large": large}
 
 
 if __name__ == "__main__":

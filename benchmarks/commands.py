@@ -18,7 +18,7 @@ from command_processes import ENVIRONMENT, PROCESS_ROWS, Fleets, run_process
 
 CALLS = [sys.executable, str(Path(__file__).with_name("command_calls.py"))]
 HEADER = (
-    "| Row | Ten times the | Start-up | Small | Large | Growth | Memory, small | Large |\n" + "|---" * 8 + "|"
+    "| Row | Small input | Start-up | Time, small | Time, large | Growth | Memory, small | Memory, large |"
 )
 
 
@@ -58,7 +58,7 @@ def main(wanted: tuple[str, ...], results: Path | None) -> None:
         raise click.UsageError("the rows are:\n" + "\n".join(rows))
     kept = map(json.loads, results.read_text().splitlines()) if results and results.exists() else ()
     done = {result["row"]: result for result in kept}
-    print(HEADER)
+    print(HEADER + "\n" + "|---" * 8 + "|")
     with ExitStack() as cleanup:
         fleets = Fleets(cleanup)
         for row in chosen:
