@@ -24,6 +24,7 @@ from rclpy.executors import SingleThreadedExecutor
 
 from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
+from gnn_planner.fleet import names
 from gnn_planner.fleet.gazebo import GazeboOptions, prepare_gazebo
 from gnn_planner.fleet.hardware import member_processes
 from gnn_planner.fleet.members import UAV_NAME
@@ -32,7 +33,7 @@ from gnn_planner.fleet.simulation import prepare_simulation
 from gnn_planner.fleet.supervisor import start_process, stop_processes
 from gnn_planner.formats.movingai import write_scenario
 from gnn_planner.formats.scenarios import load_scenario
-from gnn_planner.nodes import messages, names
+from gnn_planner.nodes import messages
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.uav_camera import CameraFeed
 from gnn_planner.perception.camera import Camera, Pose3

@@ -8,8 +8,8 @@ import click
 from gnn_planner.cli.operating import check_seconds, fleet_options, operate, printable, require_robots
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.finding import Contact, NoAnswer
+from gnn_planner.fleet.names import list_some
 from gnn_planner.formats.sections import suggest
-from gnn_planner.nodes.names import list_some
 from gnn_planner.world.frame import Pose
 
 if TYPE_CHECKING:

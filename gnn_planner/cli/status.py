@@ -13,7 +13,7 @@ from rich.text import Text
 
 from gnn_planner.cli.operating import fleet_options, operate, printable, require_robots
 from gnn_planner.fleet.finding import Contact, NoAnswer
-from gnn_planner.nodes.names import list_some
+from gnn_planner.fleet.names import list_some
 
 if TYPE_CHECKING:
     from gnn_planner.nodes.operator import Operator

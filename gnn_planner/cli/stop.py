@@ -4,7 +4,7 @@ import click
 
 from gnn_planner.cli.operating import fleet_options, operate, require_robots
 from gnn_planner.fleet.finding import Contact, NoAnswer
-from gnn_planner.nodes.names import list_some
+from gnn_planner.fleet.names import list_some
 
 
 @click.command("stop")

@@ -9,10 +9,10 @@ import click
 
 from gnn_planner.cli.operating import fleet_options
 from gnn_planner.errors import InputError
+from gnn_planner.fleet import names
 from gnn_planner.fleet.finding import Contact
 from gnn_planner.fleet.processes import Process, node_process
 from gnn_planner.fleet.supervisor import run_processes
-from gnn_planner.nodes import names
 from gnn_planner.resources import share_path
 
 

@@ -1,1 +1,1 @@
-"""The processes that make up a swarm."""
+"""A fleet: its file, its names and its processes. Nothing here imports ROS."""

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gnn_planner.errors import InputError
+from gnn_planner.fleet import names
 from gnn_planner.fleet.processes import node_process, simulation_environment
 from gnn_planner.fleet.supervisor import start_process, stop_processes
-from gnn_planner.nodes import names
 
 if TYPE_CHECKING:
     from gnn_planner.fleet.fleet import Fleet

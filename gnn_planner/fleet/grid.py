@@ -4,10 +4,10 @@ from dataclasses import asdict
 from typing import Any
 
 from gnn_planner.errors import InputError
+from gnn_planner.fleet import names
 from gnn_planner.fleet.processes import Process, node_process, simulation_environment
 from gnn_planner.fleet.simulation import Simulation
 from gnn_planner.fleet.uav_processes import LEAST_STEP_TIME, grid_uav_processes
-from gnn_planner.nodes import names
 from gnn_planner.robot.signals import scan_reach
 from gnn_planner.robot.timing import Timing
 

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from gnn_planner.errors import InputError
+from gnn_planner.fleet import names
 from gnn_planner.fleet.fleet import Fleet
 from gnn_planner.fleet.fleet_file import read_fleet
+from gnn_planner.fleet.kernels import load_kernels
 from gnn_planner.fleet.members import UAV_NAME
 from gnn_planner.fleet.processes import ONE_THREAD, Process, node_process, simulation_environment
-from gnn_planner.nodes import names
-from gnn_planner.nodes.kernels import load_kernels
 from gnn_planner.policy.model import Model
 from gnn_planner.robot.follower import fleet_timing
 from gnn_planner.robot.timing import Timing

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from gnn_planner.errors import InputError
-from gnn_planner.nodes.names import is_name
+from gnn_planner.fleet.names import is_name
 from gnn_planner.robot.base import Base
 from gnn_planner.robot.wiring import Wiring
 from gnn_planner.world.frame import Pose

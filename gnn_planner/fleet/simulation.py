@@ -6,9 +6,9 @@ from pathlib import Path
 
 from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
+from gnn_planner.fleet import names
+from gnn_planner.fleet.kernels import load_kernels
 from gnn_planner.formats.scenarios import load_scenario
-from gnn_planner.nodes import names
-from gnn_planner.nodes.kernels import load_kernels
 from gnn_planner.policy.manifest import Manifest
 from gnn_planner.policy.model import Model
 from gnn_planner.world.gridding import Gridding

@@ -3,10 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
+from gnn_planner.fleet import names
 from gnn_planner.fleet.members import UAV_NAME
 from gnn_planner.fleet.processes import Process, node_process, simulation_environment
 from gnn_planner.fleet.simulation import Simulation
-from gnn_planner.nodes import names
 from gnn_planner.simulation import sky
 
 LEAST_STEP_TIME = 0.1  # seconds on the grid backend, so that a picture is mapped within its step

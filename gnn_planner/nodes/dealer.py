@@ -4,7 +4,8 @@ import math
 
 from geometry_msgs.msg import PoseStamped
 
-from gnn_planner.nodes import messages, names
+from gnn_planner.fleet import names
+from gnn_planner.nodes import messages
 from gnn_planner.nodes.messages import RELIABLE
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.reports import HEARTBEAT

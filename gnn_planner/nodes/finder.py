@@ -1,6 +1,6 @@
 """Prints the name of each fleet that it can see, as it appears."""
 
-from gnn_planner.nodes import names
+from gnn_planner.fleet import names
 from gnn_planner.nodes.polled import PolledNode
 
 _PERIOD = 0.05  # seconds

@@ -5,7 +5,8 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.subscription import Subscription
 
 from gnn_planner.decision.settings import Settings
-from gnn_planner.nodes import messages, names
+from gnn_planner.fleet import names
+from gnn_planner.nodes import messages
 from gnn_planner.nodes.messages import LATCHED, RELIABLE
 from gnn_planner.nodes.onboard import OnboardNode
 from gnn_planner.robot.link import Network

@@ -6,7 +6,7 @@ from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from gnn_planner.nodes.names import MAP_FRAME
+from gnn_planner.fleet.names import MAP_FRAME
 from gnn_planner.nodes.reports import Report
 from gnn_planner.world.frame import Pose
 

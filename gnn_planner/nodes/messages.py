@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from gnn_planner.errors import InputError
-from gnn_planner.nodes.names import MAP_FRAME
+from gnn_planner.fleet.names import MAP_FRAME
 from gnn_planner.robot.signals import Move, Observation
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import MOVES, Blocked, Cell, Cells

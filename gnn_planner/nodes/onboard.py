@@ -9,8 +9,9 @@ from nav_msgs.msg import OccupancyGrid
 
 from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
-from gnn_planner.nodes import messages, names
-from gnn_planner.nodes.kernels import load_kernels
+from gnn_planner.fleet import names
+from gnn_planner.fleet.kernels import load_kernels
+from gnn_planner.nodes import messages
 from gnn_planner.nodes.messages import LATCHED, RELIABLE
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.radio import Radio

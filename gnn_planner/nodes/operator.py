@@ -13,7 +13,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Bool
 
-from gnn_planner.nodes import messages, names
+from gnn_planner.fleet import names
+from gnn_planner.nodes import messages
 from gnn_planner.nodes.messages import RELIABLE
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.reports import HEARTBEAT, Report, Roster

@@ -7,9 +7,10 @@ import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from sensor_msgs.msg import LaserScan
 
+from gnn_planner.fleet import names
 from gnn_planner.fleet.fleet_file import read_fleet
 from gnn_planner.fleet.hardware import timing_of
-from gnn_planner.nodes import messages, names
+from gnn_planner.nodes import messages
 from gnn_planner.nodes.messages import LATCHED
 from gnn_planner.nodes.onboard import OnboardNode
 from gnn_planner.nodes.polled import NEWEST, seconds_of

@@ -10,8 +10,8 @@ from rclpy.qos import qos_profile_sensor_data
 from rclpy.time import Time
 
 from gnn_planner.errors import InputError
+from gnn_planner.fleet import names
 from gnn_planner.fleet.members import Member
-from gnn_planner.nodes import names
 from gnn_planner.nodes.messages import pose_of
 from gnn_planner.nodes.polled import PolledNode, seconds_of
 from gnn_planner.robot.wiring import POSE_FRAMES

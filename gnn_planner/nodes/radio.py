@@ -10,7 +10,7 @@ from rclpy.publisher import Publisher
 from rclpy.subscription import Subscription
 from std_msgs.msg import UInt8MultiArray
 
-from gnn_planner.nodes import names
+from gnn_planner.fleet import names
 from gnn_planner.nodes.messages import RADIO, pack_frame, unpack_frame
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.robot.link import Network

@@ -13,10 +13,10 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Empty
 
 from gnn_planner.decision.settings import Settings
+from gnn_planner.fleet import names
 from gnn_planner.formats.run_record import format_run_record
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.formats.text import write_text
-from gnn_planner.nodes import names
 from gnn_planner.nodes.messages import RELIABLE, pose_of
 from gnn_planner.nodes.polled import PolledNode, seconds_of
 from gnn_planner.nodes.reports import Report, Roster

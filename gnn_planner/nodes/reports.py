@@ -8,7 +8,7 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
-from gnn_planner.nodes import names
+from gnn_planner.fleet import names
 from gnn_planner.nodes.messages import RELIABLE
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.world.grid import Cell

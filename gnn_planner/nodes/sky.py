@@ -6,9 +6,9 @@ from geometry_msgs.msg import PoseArray, PoseStamped
 from sensor_msgs.msg import CameraInfo, Image
 
 from gnn_planner.decision.flight import fly_towards
+from gnn_planner.fleet import names
 from gnn_planner.fleet.uav import STRAIGHT_DOWN
 from gnn_planner.formats.scenarios import load_scenario
-from gnn_planner.nodes import names
 from gnn_planner.nodes.messages import LATCHED, pose_message
 from gnn_planner.nodes.polled import NEWEST, PolledNode
 from gnn_planner.perception.camera import Camera, Pose3

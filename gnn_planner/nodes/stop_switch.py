@@ -9,7 +9,7 @@ from rclpy.publisher import Publisher
 from std_msgs.msg import Bool, UInt32MultiArray
 
 from gnn_planner.errors import InputError
-from gnn_planner.nodes import names
+from gnn_planner.fleet import names
 from gnn_planner.nodes.messages import LATCHED, LATCHED_BY_MANY, RELIABLE
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.robot.stop_record import StopRecord

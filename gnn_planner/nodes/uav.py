@@ -10,9 +10,10 @@ from geometry_msgs.msg import Point32, PolygonStamped
 from nav_msgs.msg import OccupancyGrid
 
 from gnn_planner.errors import InputError
+from gnn_planner.fleet import names
 from gnn_planner.fleet.fleet_file import read_fleet
 from gnn_planner.fleet.uav import Uav
-from gnn_planner.nodes import messages, names
+from gnn_planner.nodes import messages
 from gnn_planner.nodes.messages import LATCHED
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.reports import HEARTBEAT, Roster

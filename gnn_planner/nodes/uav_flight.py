@@ -8,8 +8,8 @@ from geometry_msgs.msg import PoseStamped
 from numpy.typing import NDArray
 
 from gnn_planner.decision.flight_setpoints import Pilot
+from gnn_planner.fleet import names
 from gnn_planner.fleet.uav import Uav
-from gnn_planner.nodes import names
 from gnn_planner.nodes.messages import pose_message
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.reports import Report

@@ -8,8 +8,9 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.publisher import Publisher
 from visualization_msgs.msg import MarkerArray
 
+from gnn_planner.fleet import names
 from gnn_planner.fleet.fleet_file import read_fleet
-from gnn_planner.nodes import messages, names
+from gnn_planner.nodes import messages
 from gnn_planner.nodes.markers import Place, fleet_markers
 from gnn_planner.nodes.messages import LATCHED, RELIABLE
 from gnn_planner.nodes.polled import PolledNode

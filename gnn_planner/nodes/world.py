@@ -9,10 +9,11 @@ from geometry_msgs.msg import PoseArray, Vector3Stamped
 from nav_msgs.msg import OccupancyGrid
 
 from gnn_planner.decision.settings import Settings
+from gnn_planner.fleet import names
 from gnn_planner.formats.run_record import format_run_record
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.formats.text import write_text
-from gnn_planner.nodes import messages, names
+from gnn_planner.nodes import messages
 from gnn_planner.nodes.dealer import Dealer
 from gnn_planner.nodes.messages import LATCHED, RELIABLE
 from gnn_planner.nodes.polled import PolledNode

@@ -8,7 +8,7 @@ import re
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 from gnn_planner.decision.settings import Settings
-from gnn_planner.nodes.kernels import load_kernels
+from gnn_planner.fleet.kernels import load_kernels
 from gnn_planner.policy.model import Model
 from gnn_planner.simulation.episode import run_with_faults
 from gnn_planner.simulation.faults import Faults

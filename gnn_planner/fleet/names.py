@@ -1,4 +1,4 @@
-"""Topic and robot names. This module imports no ROS, so that the process list can use it."""
+"""Topic and robot names."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Gets every numba kernel that a robot can call ready before it is needed. This module imports no ROS."""
+"""Gets every numba kernel that a robot can call ready before it is needed."""
 
 import sys
 
