@@ -11,6 +11,7 @@ import numpy as np
 import yaml
 
 from gnn_planner.errors import InputError
+from gnn_planner.fleet import names
 from gnn_planner.fleet.fleet import Area, Fleet
 from gnn_planner.fleet.fleet_file import write_fleet
 from gnn_planner.fleet.members import Member
@@ -18,7 +19,6 @@ from gnn_planner.fleet.processes import Process, node_process, simulation_enviro
 from gnn_planner.fleet.simulation import Simulation
 from gnn_planner.fleet.uav import Uav
 from gnn_planner.formats.text import write_text, writing
-from gnn_planner.nodes import names
 from gnn_planner.robot.wiring import Wiring
 from gnn_planner.simulation.gazebo import multicopter, rover, topics
 from gnn_planner.simulation.gazebo.arena import PAD_CELLS, WALL_HEIGHT, format_world

@@ -12,7 +12,7 @@ from pathlib import Path
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from rclpy.publisher import Publisher
 
-from gnn_planner.nodes import names
+from gnn_planner.fleet import names
 from gnn_planner.nodes.messages import pose_of
 from gnn_planner.nodes.polled import NEWEST, PolledNode
 from gnn_planner.simulation.gazebo import topics
