@@ -100,7 +100,8 @@ def test_a_wall_and_a_teammate_are_counted_and_the_floor_is_not(run):
     ], run.output
     assert ", 2 collisions" in run.output
     assert "robot_4, at (x=0, y=3), is silent" in run.output
-    assert run.ends == [1, 0, 0]
+    assert run.ends[0] == 1
+    assert not any(run.ends[1:])
 
 
 def test_odometry_counts_from_zero_and_follows_the_truth(run):

@@ -11,7 +11,6 @@ CAMERA_ANGLE = 1.05  # radians across the square image
 CAMERA_PIXELS = 320
 CAMERA_RATE = 1.0  # Hz
 
-_POSE_RATE = 20.0  # a multiple of the camera's, so that an image has a pose with its own stamp
 _MASS, _INERTIA = 1.5, (0.03, 0.03, 0.05)
 _ARM = 0.15  # along x and along y
 _HULL = sdf.box((0.2, 0.2, 0.08), (0, 0, 0))
@@ -54,7 +53,7 @@ def add_multicopter(world: Element, pad: Pose) -> None:
     configuration = sdf.add(controller, "rotorConfiguration")
     for rotor in rotors:
         sdf.add(configuration, "rotor", rotor)
-    sdf.add_pose_publisher(model, _POSE_RATE)
+    sdf.add_pose_publisher(model, -1)  # at every step, so that each image has a pose with its own stamp
 
 
 def _add_rotor(model: Element, number: int) -> sdf.Values:
