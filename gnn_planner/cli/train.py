@@ -28,7 +28,7 @@ def command(config: Path, out: Path, jobs: int | None) -> None:
     read_recipe(config)  # a bad one is refused before torch's slow import
     # torch's threads otherwise spin for milliseconds at each wait, which on shared cores costs more than
     # the training does. OpenMP reads this as torch is imported.
-    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     from gnn_planner.learning.export import ExportError
     from gnn_planner.learning.trainer import train
 
