@@ -67,7 +67,7 @@ class Surroundings:
         self._surfaces = _face_inward(points, rays, ranges, on, first[objects[on]], last[objects[on]], sweep)
 
     def cells(self, lanes: Lanes, cell: Cell, reach: int) -> NDArray[np.uint8]:
-        """The square of cells round `cell`. One is FREE only if a turret at its centre would have been hit."""
+        """The square of cells round `cell`. One is FREE only if a turret at its centre would be hit."""
         size, side, sweep = lanes.frame.cell_size, 2 * reach + 1, self._sweep
         centre = np.array(lanes.frame.centre(cell)[:2])
 

@@ -57,6 +57,6 @@ def run_lifelong(
         if surveys:
             surveys.inform(planner, stack, cells)
         moves = step_fleet(planner, stack, step, cells)
-        escape_moves += np.count_nonzero((planner.planned >= 0) & (moves > 0))
+        escape_moves += int(np.count_nonzero((planner.planned >= 0) & (moves > 0)))
         paths[step + 1] = cells + MOVES[moves]
-    return LifelongRun(paths, dispatcher.tally(steps), changes, int(escape_moves))
+    return LifelongRun(paths, dispatcher.tally(steps), changes, escape_moves)
