@@ -16,6 +16,7 @@ types:
     max_speed: 0.22
     max_turn_rate: 2.0
     lidar_x: -0.032
+    lidar_no_return: zero  # check yours: some drivers give nan or inf
     command_topic: /{name}/cmd_vel
     command_type: TwistStamped  # Twist on Humble
     scan_topic: /{name}/scan

@@ -55,10 +55,12 @@ class OnboardNode(PolledNode):
         self.switch.announce()
         return time.monotonic() + self.read_parameter("stop_wait", 3.0)
 
-    def start_robot(self, blocked: Blocked, frame: GridFrame, goal: Cell | None) -> Robot:
+    def start_robot(self, blocked: Blocked, frame: GridFrame, goal: Cell | None, terms: str = "") -> Robot:
+        """Teammates are believed only if they have the same `terms`."""
         self.frame, self.wake_at = frame, 0.0
+        network = replace(self._network, run=self._network.run + terms)
         self.robot = Robot(
-            self._model, self._settings, self._id, goal, blocked, network=self._network, timing=self._timing
+            self._model, self._settings, self._id, goal, blocked, network=network, timing=self._timing
         )
         self._on_switch()
         overhead = names.in_fleet(self._network.fleet, names.OVERHEAD_MAP)

@@ -1,6 +1,7 @@
 """A robot with wheels and a lidar, real or in Gazebo. It hosts a `Body` under the `Robot`."""
 
 import math
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -10,23 +11,26 @@ from sensor_msgs.msg import LaserScan
 from gnn_planner.fleet import names
 from gnn_planner.fleet.fleet_file import read_fleet
 from gnn_planner.fleet.hardware import timing_of
+from gnn_planner.formats.scenarios import open_file
 from gnn_planner.nodes import messages
 from gnn_planner.nodes.messages import LATCHED
 from gnn_planner.nodes.onboard import OnboardNode
 from gnn_planner.nodes.polled import NEWEST, seconds_of
 from gnn_planner.nodes.pose_input import PoseInput
 from gnn_planner.nodes.wheels import Wheels
-from gnn_planner.perception.lidar import Sweep
 from gnn_planner.perception.pose_filter import Velocity
 from gnn_planner.perception.stamps import StampClock
+from gnn_planner.perception.sweep import Sweep
 from gnn_planner.robot.body import CONTROL_PERIOD, Body
 from gnn_planner.robot.link import Network
 from gnn_planner.robot.signals import Move
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import Blocked
-from gnn_planner.world.gridding import grid_from_occupancy
+from gnn_planner.world.gridding import FineMap, lay_grid, read_occupancy
 
-_BASE_CHECK_PERIOD = 1.0  # seconds
+# Seconds
+_BASE_CHECK_PERIOD = 1.0
+_LOG_AFTER = 5.0  # of the same trouble
 
 
 class PhysicalNode(OnboardNode):
@@ -40,24 +44,18 @@ class PhysicalNode(OnboardNode):
         self._scan_clock, self._pose_clock = StampClock(), StampClock()
         self._steer_at = self._check_base_at = -math.inf
         self._base_complaint = ""
+        self._trouble = ("", math.inf)  # and when to log it
         self._wheels = Wheels(self, member.wiring)
         self._poses = PoseInput(self, member, self._on_pose)
-        grid = None if fleet.map_topic else fleet.grid()
-        # A teammate whose fleet file gives another grid or other times must not be believed.
-        agreed = repr((grid and grid[1], fleet.gridding, self._fleet_timing))
-        network = Network(fleet=names.in_fleet(fleet.name), run=agreed)
-        self.join(
-            member.name,
-            robot_id,
-            fleet.settings,
-            self._fleet_timing,
-            network,
-        )
+        network = Network(fleet=names.in_fleet(fleet.name))
+        self.join(member.name, robot_id, fleet.settings, self._fleet_timing, network)
         self.listen(LaserScan, member.wiring.scan_topic, self._on_scan, NEWEST)
-        if grid:
-            self._start(*grid)
-        else:
+        if fleet.map_topic:
             self.listen(OccupancyGrid, fleet.map_topic, self._on_map, LATCHED)
+        elif fleet.map and isinstance(opened := open_file(fleet.map, 1, fleet.gridding.cell_size), FineMap):
+            self._start(*lay_grid(opened, fleet.gridding), opened)
+        else:
+            self._start(*fleet.grid(), None)
 
     def drive(self, move: Move) -> None:
         assert self._body is not None
@@ -88,17 +86,33 @@ class PhysicalNode(OnboardNode):
     def _steer(self, now: float) -> None:
         if now >= self._check_base_at:
             self._check_base_at, self._base_complaint = now + _BASE_CHECK_PERIOD, self._wheels.complaint()
+            self._log_trouble(now)
         velocity, robot, body = Velocity(), self.robot, self._body
         if robot and body:
             self._poses.poll()
-            velocity = body.steer(now, robot.next_cell, held=robot.stopped)
+            velocity = body.steer(now, robot.next_cell, held=robot.stopped or bool(self._base_complaint))
             robot.fault = self._poses.fault or body.fault or self._base_complaint
         self._wheels.send(velocity, now)
 
-    def _start(self, blocked: Blocked, frame: GridFrame) -> None:
+    def _log_trouble(self, now: float) -> None:
+        """For whoever has just started the node and sees nothing move."""
+        state, reason = self.robot.status if self.robot else ("", "")
+        trouble = reason if state in ("starting", "stuck", "duplicate") else ""
+        if missing := self.missing_inputs():
+            trouble = f"waiting for {', '.join(missing)}"
+        if trouble != self._trouble[0]:
+            self._trouble = (trouble, now + _LOG_AFTER)
+        elif trouble and now >= self._trouble[1]:
+            self._trouble = (trouble, math.inf)
+            self.get_logger().warning(trouble)
+
+    def _start(self, blocked: Blocked, frame: GridFrame, fine_map: FineMap | None) -> None:
         fleet, member = self._fleet, self._member
         known = blocked if fleet.settings.prior_map else np.zeros_like(blocked)
-        robot = self.start_robot(known, frame, member.goal and frame.cell_at(*member.goal))
+        # A teammate with another grid, other times or other ids must not be believed.
+        roster = [robot.name for robot in fleet.robots]
+        terms = repr((frame, zlib.crc32(known.tobytes()), fleet.gridding.radius, self._fleet_timing, roster))
+        robot = self.start_robot(known, frame, member.goal and frame.cell_at(*member.goal), terms)
         self._body = Body(
             member.base,
             frame,
@@ -107,6 +121,7 @@ class PhysicalNode(OnboardNode):
             radius=fleet.gridding.radius,
             turret_radius=fleet.turret_radius,
             scan_reach=robot.scan_reach,
+            fine_map=fine_map if fleet.settings.prior_map else None,
         )
 
     def _on_map(self, message: OccupancyGrid) -> None:
@@ -114,9 +129,10 @@ class PhysicalNode(OnboardNode):
         if self._body is None:
             info, fleet = message.info, self._fleet
             values, origin = messages.values_of(message), messages.pose_of(info.origin)
-            grid = grid_from_occupancy(values, info.resolution, origin, fleet.gridding, fleet.map_topic)
+            fine = read_occupancy(values, info.resolution, origin, fleet.map_topic)
+            grid = lay_grid(fine, fleet.gridding)
             fleet.check_places(*grid)
-            self._start(*grid)
+            self._start(*grid, fine)
 
     def _on_pose(self, pose: Pose, stamp: float) -> None:
         if self._body:

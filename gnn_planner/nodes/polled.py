@@ -59,7 +59,9 @@ class PolledNode(Node):
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         try:
             node = cls()  # type: ignore[call-arg]
-            for number in (signal.SIGINT, signal.SIGTERM):
+            # A hang-up is a closed terminal or a lost SSH session, unless nohup has said to ignore it.
+            hang_up = [signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, *hang_up):
                 signal.signal(number, lambda *_: setattr(node, "running", False))
             gc.freeze()
             gc.enable()

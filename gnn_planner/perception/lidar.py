@@ -5,11 +5,12 @@ is a surface. Points are in the grid's own frame, in metres.
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gnn_planner.perception.sweep import Sweep
 from gnn_planner.world.frame import Pose
 from gnn_planner.world.grid import MOVES, Cell
 from gnn_planner.world.lanes import Lanes
@@ -21,26 +22,15 @@ _WALL_LENGTH = 0.08  # of surface that must be seen in a cell, so that pose erro
 _NORMAL_SPAN = 0.05  # each way along a surface, over which its direction is taken
 
 
-class Sweep(NamedTuple):
-    """The fields of a LaserScan."""
-
-    ranges: NDArray[np.floating]
-    angle_min: float
-    angle_increment: float
-    range_min: float
-    range_max: float
-
-
 class Surroundings:
-    """One sweep, taken by a lidar at `pose`."""
+    """One clean sweep, taken by a lidar at `pose`. `is_fixture` says which points cannot be teammates."""
 
-    def __init__(self, sweep: Sweep, pose: Pose, turret_radius: float) -> None:
+    def __init__(
+        self, sweep: Sweep, pose: Pose, turret_radius: float, is_fixture: Callable[[np.ndarray], np.ndarray]
+    ) -> None:
         self._sweep, self._pose, self._turret_radius = sweep, pose, turret_radius
-        # Real lidars give 0 or NaN for no return, and simulated ones infinity. Minus infinity is too close.
-        ranges = np.where(np.isneginf(sweep.ranges), sweep.range_min, sweep.ranges).astype(float)
-        hit = (ranges > 0) & (ranges < sweep.range_max)
-        self.blind = not (sweep.ranges > 0).any()
-        self._ranges = np.where(hit, ranges, sweep.range_max)
+        hit = sweep.ranges < sweep.range_max
+        self._ranges = ranges = np.nan_to_num(sweep.ranges)  # an unknown ray is blocked at once
         self._first_angle = pose.yaw + sweep.angle_min
 
         # Start at a break, so that no object lies across the ends of the sweep.
@@ -56,38 +46,33 @@ class Surroundings:
         objects = np.cumsum(breaks) - 1
 
         size = np.hypot(*(np.maximum.reduceat(points, first) - np.minimum.reduceat(points, first)).T)
-        small = hit[first] & (size <= 2 * turret_radius + _RANGE_NOISE)
+        wide = size > 2 * turret_radius + _RANGE_NOISE
+        small = hit[first] & ~wide
         before, after = ranges[first - 1] - ranges[first], ranges[(last + 1) % len(ranges)] - ranges[last]
         clear = small & (np.minimum(before, after) > _GAP / 2)
         centres = np.add.reduceat(points + 0.8 * turret_radius * rays, first) / (last - first + 1)[:, None]
+        small[small] = ~is_fixture(centres[small])
+        clear &= small
         self.teammates = centres[clear]  # (count, 2)
         self.obstacles = points[hit & ~clear[objects]]  # (count, 2)
         self._glimpses = centres[small & ~clear]  # a turret that is partly hidden, or a scrap of wall
-        on = np.flatnonzero(hit & ~small[objects])
+        on = np.flatnonzero(hit & wide[objects])
         self._surfaces = _face_inward(points, rays, ranges, on, first[objects[on]], last[objects[on]], sweep)
 
     def cells(self, lanes: Lanes, cell: Cell, reach: int) -> NDArray[np.uint8]:
         """The square of cells round `cell`. One is FREE only if a turret at its centre would be hit."""
-        size, side, sweep = lanes.frame.cell_size, 2 * reach + 1, self._sweep
+        size, side = lanes.frame.cell_size, 2 * reach + 1
         centre = np.array(lanes.frame.centre(cell)[:2])
 
         def locate(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            """Flat indices into the square; `side * side` for points outside it."""
+            """Flat indices into the square; `side * side` outside it. And offsets from those cells."""
             steps = np.rint((points - centre) / size).astype(int)
             flat = (reach - steps[:, 1]) * side + reach + steps[:, 0]
-            return np.where(
-                abs(steps).max(axis=1) <= reach, flat, side * side
-            ), points - centre - steps * size
+            flat[abs(steps).max(axis=1) > reach] = side * side
+            return flat, points - centre - steps * size
 
         offsets = np.arange(-reach, reach + 1) * size
-        x, y = np.meshgrid(centre[0] + offsets - self._pose.x, centre[1] - offsets - self._pose.y)
-        distances, step = np.hypot(x, y).ravel(), sweep.angle_increment
-        turned = math.copysign(1, step) * (np.arctan2(y, x).ravel() - self._first_angle) + abs(step) / 2
-        rays = (turned % math.tau / abs(step)).astype(int)
-        # The last ray stands for one more, since rounding leaves a sliver between the ends of a full circle.
-        ranges = np.append(self._ranges, (self._ranges[-1], 0.0))
-        seen_past = ranges[np.minimum(rays, len(ranges) - 1)] - distances
-        free = (seen_past > lanes.radius) & (distances * abs(step) < 2 * self._turret_radius)
+        free = self._sees_past(*np.meshgrid(centre[0] + offsets, centre[1] - offsets), lanes).ravel()
         kinds = np.append(np.where(free, FREE, UNSEEN), UNSEEN).astype(np.uint8)
 
         # A surface belongs to the cell behind it, unless it leaves a robot at this one's centre no room.
@@ -107,6 +92,17 @@ class Surroundings:
         for corner in ((1, 0), (-1, 0), (0, 1), (0, -1)):  # a teammate is in every cell that it reaches
             kinds[locate(self.teammates + lanes.radius * np.array(corner))[0]] = ROBOT
         return kinds[:-1].reshape(side, side)
+
+    def _sees_past(self, x: np.ndarray, y: np.ndarray, lanes: Lanes) -> NDArray[np.bool_]:
+        """For cells' centres. An unknown ray anywhere near one could hide a teammate that is coming in."""
+        x, y, step, count = x - self._pose.x, y - self._pose.y, self._sweep.angle_increment, len(self._ranges)
+        distances, turned = np.hypot(x, y), math.copysign(1, step) * (np.arctan2(y, x) - self._first_angle)
+        rays = np.rint(turned % math.tau / abs(step)).astype(int) % count
+        spread = (np.arctan2(0.75 * lanes.frame.cell_size, distances) / abs(step)).astype(int)
+        unknown = np.cumsum(np.tile(self._ranges == 0, 3))
+        whole = unknown[count + rays + spread] == unknown[count + rays - spread - 1]
+        dense = distances * abs(step) < 2 * self._turret_radius
+        return whole & dense & (self._ranges[rays] > distances + lanes.radius)
 
 
 def _face_inward(

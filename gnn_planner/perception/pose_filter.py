@@ -10,6 +10,8 @@ _DRIFT = (0.03**2, 0.2**2)  # variance a second of driving by commands alone: po
 _JUMP = 0.25  # metres, past which a pose is not noise: the robot was carried or relocalised
 _NOISE_GAIN = 0.05
 _HISTORY = 256  # poses
+_ANSWERED = (0.03, 0.1)  # metres or radians by which a pose must have changed...
+_COMMANDED = (0.15, 1.5)  # ...once this much motion has been commanded
 
 
 class Velocity(NamedTuple):
@@ -27,8 +29,17 @@ class PoseFilter:
         self.time = -math.inf  # of the latest measurement
         self.velocity = Velocity()  # the latest command
         self._history: deque[tuple[float, Pose]] = deque(maxlen=_HISTORY)
-        self._measured = Pose()
+        self._measured = self._answer = Pose()  # the latest measurement, and the last that showed motion
+        self._unanswered = Pose()  # the motion commanded since then
         self._noise, self._doubt = [0.01**2, 0.01**2], [1.0, 1.0]  # variances: position, yaw
+
+    @property
+    def frozen(self) -> bool:
+        """Whether poses keep coming but ignore the commands, as when a tracker repeats its last one."""
+        return _exceeds(self._unanswered, _COMMANDED)
+
+    def forgive(self) -> None:
+        self._unanswered = Pose()
 
     def correct(self, measured: Pose, time: float) -> None:
         if time <= self.time or not math.isfinite(sum(measured)):
@@ -49,6 +60,11 @@ class PoseFilter:
                 gains.append(doubt / (doubt + self._noise[axis]))
                 self._doubt[axis] = doubt * (1 - gains[axis])
             pose = _shifted(expected, error, *gains)
+        if not self._history or _exceeds(_difference(measured, self._answer), _ANSWERED):
+            self._answer, self._unanswered = measured, Pose()
+        else:
+            moved = zip(self._unanswered, self.velocity, strict=True)
+            self._unanswered = Pose(*(sum_ + rate * (time - self.time) for sum_, rate in moved))
         self.time, self._measured = time, measured
         self._history.append((time, pose))
 
@@ -63,6 +79,10 @@ class PoseFilter:
                 return _shifted(earlier, _difference(later, earlier), share, share)
             later_time, later = earlier_time, earlier
         return later
+
+
+def _exceeds(motion: Pose, limits: tuple[float, float]) -> bool:
+    return math.hypot(motion.x, motion.y) > limits[0] or abs(motion.yaw) > limits[1]
 
 
 def _difference(one: Pose, other: Pose) -> Pose:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from gnn_planner.errors import InputError
+from gnn_planner.perception.sweep import NO_RETURNS
 
 DRIVES = ("differential", "holonomic")
 
@@ -21,10 +22,17 @@ class Base:
     lidar_x: float = 0.0
     lidar_y: float = 0.0
     lidar_yaw: float = 0.0
+    lidar_no_return: str = "inf"  # what it reports for a ray that hits nothing in range
+    lidar_blind: tuple[
+        float, ...
+    ] = ()  # from, to, ...: sectors of its own angles that the robot's body hides
 
     def __post_init__(self) -> None:
-        if self.drive not in DRIVES:
-            raise InputError("drive", f"{self.drive!r} is not one of {', '.join(DRIVES)}")
+        for name, allowed in (("drive", DRIVES), ("lidar_no_return", NO_RETURNS)):
+            if getattr(self, name) not in allowed:
+                raise InputError(name, f"{getattr(self, name)!r} is not one of {', '.join(allowed)}")
+        if len(self.lidar_blind) % 2 or not all(map(math.isfinite, self.lidar_blind)):
+            raise InputError("lidar_blind", "it takes pairs of angles: from, to")
         for name in ("max_speed", "max_turn_rate", "acceleration", "turn_acceleration"):
             if not 0 < getattr(self, name) < math.inf:
                 raise InputError(name, f"{getattr(self, name)} is not a positive number")

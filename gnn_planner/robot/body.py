@@ -4,15 +4,18 @@ import math
 
 import numpy as np
 
-from gnn_planner.perception.lidar import Surroundings, Sweep
+from gnn_planner.perception.lidar import Surroundings
 from gnn_planner.perception.pose_filter import PoseFilter, Velocity
+from gnn_planner.perception.sweep import Sweep, clean_sweep
 from gnn_planner.robot.base import Base
 from gnn_planner.robot.follower import Follower
 from gnn_planner.robot.signals import Move, Observation
 from gnn_planner.robot.steering import keep_clear, ramp
 from gnn_planner.robot.timing import Timing
+from gnn_planner.world.clearance import POSE_ERROR
 from gnn_planner.world.frame import GridFrame, Pose, wrap_angle
 from gnn_planner.world.grid import Blocked, Cell
+from gnn_planner.world.gridding import FineMap
 from gnn_planner.world.lanes import Lanes
 from gnn_planner.world.sensing import FREE, ROBOT, UNSEEN, WALL
 
@@ -39,13 +42,14 @@ class Body:
         radius: float,
         turret_radius: float,
         scan_reach: int,
+        fine_map: FineMap | None = None,
     ) -> None:
         self.fault = ""  # why it stands still
         self._base, self._timing, self._turret_radius, self._reach = base, timing, turret_radius, scan_reach
         self._origin, self._to_grid = frame.origin, frame.origin.inverse()
         self._lanes = Lanes(GridFrame(frame.height, frame.width, frame.cell_size), radius)
         self._walls = np.pad(walls, scan_reach, constant_values=True)
-        self._poses = PoseFilter()
+        self._fine_map, self._poses = fine_map, PoseFilter()
         self._follower: Follower | None = None
         self._points, self._radii = np.empty((0, 2)), np.empty(0)  # what the last sweep hit
         self._scanned_at = self._steered_at = self._unobstructed_at = -math.inf
@@ -67,13 +71,18 @@ class Body:
 
     def sense(self, sweep: Sweep, time: float, duration: float, now: float) -> Observation | None:
         """`time` is that of the first ray, and `duration` the sweep's."""
-        if self._poses.time == -math.inf or len(sweep.ranges) < 2 or not 0 < abs(sweep.angle_increment) < 1:
+        if (
+            self._poses.time == -math.inf
+            or len(sweep.ranges) < 2
+            or not 1e-4 < abs(sweep.angle_increment) < 1
+        ):
+            return None
+        sweep = clean_sweep(sweep, self._base.lidar_no_return, self._base.lidar_blind)
+        if np.isnan(sweep.ranges).all():
             return None
         base, pose, radius = self._base, self._poses.at(time + duration / 2), self._lanes.radius
         lidar = pose.compose(Pose(base.lidar_x, base.lidar_y, base.lidar_yaw))
-        around = Surroundings(sweep, lidar, self._turret_radius)
-        if around.blind:
-            return None
+        around = Surroundings(sweep, lidar, self._turret_radius, self._is_fixture)
         self._scanned_at, self._points = time, np.concatenate([around.obstacles, around.teammates])
         self._radii = np.repeat([radius, 2 * radius], [len(around.obstacles), len(around.teammates)])
         if self.lacks_pose(now) or not (follower := self._place(self._poses.at(now), now)):
@@ -103,7 +112,9 @@ class Body:
     def steer(self, now: float, claimed: Cell | None, *, held: bool) -> Velocity:
         """The command to send, every CONTROL_PERIOD. Every stop is at once, and not ramped."""
         seconds, self._steered_at = min(now - self._steered_at, 2 * CONTROL_PERIOD), now
-        self.fault, velocity = self._stale_input(now), None
+        if held:
+            self._poses.forgive()
+        self.fault, velocity = self._bad_input(now), None
         if not self.fault and (follower := self._place(pose := self._poses.at(now), now)) and not held:
             follower.claimed = claimed
             wanted = ramp(self._base, self._poses.velocity, follower.steer(pose, now), seconds)
@@ -113,7 +124,19 @@ class Body:
         self._poses.velocity = velocity or Velocity()
         return self._poses.velocity
 
-    def _stale_input(self, now: float) -> str:
+    def _is_fixture(self, points: np.ndarray) -> np.ndarray:
+        """Which objects of a turret's size are posts: those that no robot could be, and those on the map."""
+        fixed = self._lanes.in_corner(points)
+        for index, (x, y) in enumerate(points.tolist() if self._fine_map else ()):
+            assert self._fine_map is not None
+            fixed[index] |= self._fine_map.has_obstacle_near(
+                *self._origin.compose(Pose(x, y))[:2], POSE_ERROR
+            )
+        return fixed
+
+    def _bad_input(self, now: float) -> str:
+        if self._poses.frozen:
+            return "its pose does not follow its commands; check the base and the pose, then stop and resume"
         return "no fresh pose" if self.lacks_pose(now) else "no fresh scan" if self.lacks_scan(now) else ""
 
     def _place(self, pose: Pose, now: float) -> Follower | None:
@@ -128,6 +151,8 @@ class Body:
         row, col = cell = self._lanes.frame.cell_at(pose.x, pose.y)
         if not self._lanes.frame.contains(cell) or self._walls[row + self._reach, col + self._reach]:
             self.fault = "its pose is off the map's free cells; move it to one"
+        elif self._lanes.in_corner(np.array([pose[:2]]), self._lanes.tolerance)[0]:
+            self.fault = "it stands on the corner of a cell; move it towards the centre"
         elif now - since < _REJOIN_AFTER:
             self.fault = "its pose is outside the cells it holds; it joins once it is at rest"
         else:

@@ -50,6 +50,7 @@ class Follower:
         lidar = base.lidar_x if base.drive == "differential" else math.hypot(base.lidar_x, base.lidar_y)
         self._stop_line = lanes.slack - lanes.tolerance - max(lidar, 0.0)
         self._show_line = self._stop_line + 2 * lanes.tolerance + abs(lidar)
+        self._last_line = lanes.frame.cell_size - self._show_line  # at which it surely shows in its old cell
         self._show_by = math.inf  # while the move may still be dropped
         self._ready_at = now + self._move_time  # a process that ran before may just have started a move
         self._leeway = self._off_lane(pose) + lanes.tolerance  # for a robot that starts off centre
@@ -83,17 +84,19 @@ class Follower:
 
     def halt(self) -> None:
         """The base has been stopped."""
-        if not self.committed:
+        if self.entering and not self.committed:
             self.turn_back()
         self.halted = self.entering is not None
 
     def turn_back(self) -> None:
         """Give the move up. Only while others still see the robot in the cell that it came from."""
-        self.entering, self.halted, self._show_by, self._leeway = None, False, math.inf, math.inf
+        self.entering, self.halted, self._show_by = None, False, math.inf
+        self._leeway = self._last_line + self._lanes.tolerance
 
     def can_turn_back(self, pose: Pose) -> bool:
-        last_line = self._lanes.frame.cell_size - self._show_line
-        return self.entering is not None and self._on_lane(pose, self.cell, self.entering).x <= last_line
+        return (
+            self.entering is not None and self._on_lane(pose, self.cell, self.entering).x <= self._last_line
+        )
 
     def track(self, pose: Pose, now: float) -> None:
         """Note the lines that have been crossed, and drop a move that cannot show in time."""

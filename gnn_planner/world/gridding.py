@@ -59,6 +59,18 @@ class FineMap:
         # Messages carry it as float32, and a map's file and its topic must give one grid.
         object.__setattr__(self, "resolution", float(str(np.float32(self.resolution))))
 
+    def has_obstacle_near(self, x: float, y: float, reach: float) -> bool:
+        """Whether a pixel within `reach` metres, along either axis, of a map-frame point is not free."""
+        local = self.origin.inverse().compose(Pose(x, y))
+        rows, cols = (
+            slice(
+                max(math.floor((at - reach) / self.resolution), 0),
+                max(math.ceil((at + reach) / self.resolution), 0),
+            )
+            for at in (local.y, local.x)
+        )
+        return not self.free[rows, cols].all()
+
 
 def check_pixels(source: object, height: int, width: int) -> None:
     if not (height > 0 and width > 0 and height * width <= MAX_PIXELS):
@@ -72,10 +84,14 @@ def is_free(occupancy: NDArray[np.integer]) -> NDArray[np.bool_]:
 def grid_from_occupancy(
     values: ArrayLike, resolution: float, origin: Pose, gridding: Gridding, source: object = "the map topic"
 ) -> tuple[Blocked, GridFrame]:
+    return lay_grid(read_occupancy(values, resolution, origin, source), gridding)
+
+
+def read_occupancy(values: ArrayLike, resolution: float, origin: Pose, source: object) -> FineMap:
     """`values` is an OccupancyGrid's data, shaped (height, width)."""
     occupancy = np.asarray(values)
     check_pixels(source, *occupancy.shape)
-    return lay_grid(FineMap(source, is_free(occupancy), resolution, origin), gridding)
+    return FineMap(source, is_free(occupancy), resolution, origin)
 
 
 def lay_grid(fine: FineMap, gridding: Gridding) -> tuple[Blocked, GridFrame]:

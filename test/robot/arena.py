@@ -6,8 +6,8 @@ import random
 import numpy as np
 
 from gnn_planner.decision.settings import Settings
-from gnn_planner.perception.lidar import Sweep
 from gnn_planner.perception.pose_filter import Velocity
+from gnn_planner.perception.sweep import Sweep
 from gnn_planner.policy.model import Model
 from gnn_planner.robot.base import Base
 from gnn_planner.robot.body import CONTROL_PERIOD, Body
@@ -56,6 +56,9 @@ class Arena:
         self.poses = [self.frame.centre(cell) for cell in starts]
         self.velocities = [Velocity()] * len(starts)
         self.has_pose = self.has_scan = True
+        self.posts = []  # of a turret's size
+        self.spoil = lambda ranges: None
+        self.tracked = lambda pose: pose
         self.dropped = []  # centres of boxes, each the size of a cell
         self.least_gap = math.inf  # between a body and a wall or another body
         self.worst_overhang = -math.inf  # of a body beyond the cells that it holds
@@ -92,12 +95,13 @@ class Arena:
         robot, body, pose, now = self.robots[index], self.bodies[index], self.poses[index], self.now
         if self.has_pose:
             error = Pose(*(self.rng.gauss(0, self.noise) for _ in range(3)))
-            body.locate(self.origin.compose(pose.compose(error)), now)
+            body.locate(self.origin.compose(self.tracked(pose).compose(error)), now)
         if self.has_scan and (self.ticks + index) % 4 == 0:
             mount = Pose(self.base.lidar_x, self.base.lidar_y, self.base.lidar_yaw)
-            turrets = [other.compose(mount)[:2] for other in self.poses if other is not pose]
+            turrets = [other.compose(mount)[:2] for other in self.poses if other is not pose] + self.posts
             sweep = cast(pose.compose(mount), boxes, self.frame.cell_size, turrets)
             sweep.ranges[:] += self.range_noise.normal(0, 0.01, len(sweep.ranges))
+            self.spoil(sweep.ranges)
             if seen := body.sense(sweep, now, 0.0, now):
                 robot.observe(seen, now)
         if now >= robot.wake_at:

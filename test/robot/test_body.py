@@ -13,6 +13,7 @@ from gnn_planner.robot.follower import fleet_timing
 from gnn_planner.robot.signals import Move
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import RIGHT
+from gnn_planner.world.gridding import FineMap
 from gnn_planner.world.lanes import Lanes
 from gnn_planner.world.scenario import draw_scenario
 from gnn_planner.world.sensing import UNSEEN
@@ -98,6 +99,52 @@ def test_it_goes_round_a_cell_that_it_cannot_see_into():
 
     arena.bodies[0].sense = with_a_blind_spot
     assert arena.finish(120) == ["arrived"]
+
+
+@pytest.mark.parametrize("no_return", ["inf", "zero"])
+def test_lost_rays_do_not_turn_walls_into_teammates(no_return):
+    rooms = walls_of("..#.. ..... .#.#. .....")
+    arena = Arena(rooms, [(0, 0), (3, 4)], [(3, 4), (0, 0)], base=Base(lidar_no_return=no_return))
+    arena.spoil = lambda ranges: np.place(ranges, arena.range_noise.random(len(ranges)) < 0.1, 0.0)
+    assert arena.finish(50) == ["arrived", "arrived"]
+
+
+@pytest.mark.parametrize(("aside", "mapped"), [(0.2, True), (0.28, False)])
+def test_a_post_beside_the_lane_is_not_taken_for_a_dead_robot(aside, mapped):
+    arena = Arena(walls_of("....."), [(0, 0)], [(0, 4)])
+    arena.posts = [(1.2, 0.3 + aside)]
+    if mapped:
+        floor = np.ones((12, 60), bool)
+        floor[9:11, 23:25] = False
+        arena.bodies[0]._fine_map = FineMap("floor", floor, 0.05, Pose())
+    arena.blocked = np.zeros((3, 5), bool)  # the walls stand back, so that the post is clear of them
+    arena.frame = GridFrame(3, 5, 0.6, Pose(0, -0.6))
+    arena._measure = lambda *_: None
+    assert arena.finish(30) == ["arrived"]
+
+
+def test_a_pose_that_freezes_stops_the_robot_until_it_follows_again():
+    arena = under_way(past=0.5)
+    last = arena.poses[0]
+    arena.tracked = lambda pose: last
+    assert arena.run(10) == ["stuck"]
+    assert "does not follow" in arena.robots[0].status.reason
+    assert arena.poses[0].x - last.x < 0.19
+    arena.tracked = lambda pose: pose
+    assert arena.finish(40) == ["arrived"]
+
+
+def test_a_robot_that_is_carried_during_a_stop_claims_its_way_back():
+    arena = Arena(HALL, [(1, 0)], [(1, 0)])
+    arena.run(5)
+    arena.robots[0].held = True
+    arena.run(1)
+    arena.poses[0] = arena.frame.centre((1, 4))
+    arena.run(1)
+    arena.robots[0].held = False
+    arena.run(40)
+    assert arena.states == ["arrived"] and arena.robots[0].counters["moves"] == 4
+    assert arena.worst_overhang < 0.01
 
 
 def test_a_robot_that_is_moved_by_hand_stops_and_rejoins():

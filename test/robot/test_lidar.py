@@ -6,6 +6,7 @@ import pytest
 from arena import RADIUS, TURRET, cast, wall_boxes, walls_of
 
 from gnn_planner.perception.lidar import Surroundings
+from gnn_planner.perception.sweep import clean_sweep
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.lanes import Lanes
 from gnn_planner.world.sensing import FREE, ROBOT, UNSEEN, WALL
@@ -13,11 +14,12 @@ from gnn_planner.world.sensing import FREE, ROBOT, UNSEEN, WALL
 SIZE = 0.6
 
 
-def look(blocked, cell, offset, teammates=(), *, error=(0, 0, 0), change=lambda sweep: sweep):
+def look(blocked, cell, offset, teammates=(), *, error=(0, 0, 0), change=lambda sweep: sweep, **lidar):
     frame = GridFrame(*blocked.shape, SIZE)
     pose = frame.centre(cell).compose(Pose(*offset))
     sweep = change(cast(pose, wall_boxes(blocked, frame), SIZE, teammates))
-    return Surroundings(sweep, pose.compose(Pose(*error)), TURRET).cells(Lanes(frame, RADIUS), cell, 2)
+    lanes, believed = Lanes(frame, RADIUS), pose.compose(Pose(*error))
+    return Surroundings(clean_sweep(sweep, **lidar), believed, TURRET, lanes.in_corner).cells(lanes, cell, 2)
 
 
 def draw(scan):
@@ -45,14 +47,30 @@ def test_from_the_stop_line_a_robot_sees_round_both_corners_of_a_junction():
     assert draw(scan[1:4, 2:]) == ["#R#", "..#", "#.#"]
 
 
-@pytest.mark.parametrize("nothing", [0.0, math.nan])
-def test_a_real_lidars_no_return_reads_like_a_simulated_ones(nothing):
+@pytest.mark.parametrize(("name", "nothing"), [("zero", 0.0), ("nan", math.nan)])
+def test_a_real_lidars_no_return_is_clear_only_if_it_is_said_to_be(name, nothing):
     hall, cell = np.zeros((15, 15), bool), (7, 2)
 
     def as_real(sweep):
         return sweep._replace(ranges=np.where(np.isinf(sweep.ranges), nothing, sweep.ranges))
 
-    assert (look(hall, cell, (0, 0, 0), change=as_real) == FREE).all()
+    assert (look(hall, cell, (0, 0, 0), change=as_real, no_return=name) == FREE).all()
+    assert look(hall, cell, (0, 0, 0), change=as_real)[2, 3] == UNSEEN
+
+
+@pytest.mark.parametrize("along", [0.0, 0.26])
+@pytest.mark.parametrize("declared", [False, True])
+def test_a_masked_sector_hides_no_teammate(declared, along):
+    turret = FRAME.centre((3, 3)).compose(Pose(0, along))
+    bearing = math.atan2(turret.y - 1.5, turret.x - 1.64)
+
+    def masked(sweep):
+        sweep.ranges[np.arange(-6, 7) + round(math.degrees(bearing))] = 0.0
+        return sweep
+
+    lidar = {"no_return": "zero", "blind": (bearing - 0.12, bearing + 0.12)} if declared else {}
+    scan = look(ROOM, (2, 2), (0.14, 0, 0), [turret[:2]], change=masked, **lidar)
+    assert scan[(2, 3) if along else (3, 3)] == UNSEEN
 
 
 def test_too_close_is_an_obstacle_and_a_sweep_may_be_partial_or_clockwise():

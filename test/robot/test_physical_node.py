@@ -30,7 +30,7 @@ FLEET = """
 version: 1
 name: {name}
 {grid}
-types: {{quick: {{max_speed: 0.4, {wiring}}}}}
+types: {{quick: {{max_speed: 0.4, lidar_no_return: zero, {wiring}}}}}
 robots: [{{name: one, type: quick, start: {start}, goal: {goal}}}]
 """
 TICK = 0.05
@@ -154,11 +154,12 @@ def test_each_stop_condition_ends_in_a_zero_command(base):
     assert stops(base) and base.children[0].wait(10) == 0
 
 
-def test_odometry_counts_from_the_start_pose_and_sigterm_stops_a_twist_base(base):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_odometry_counts_from_the_start_pose_and_a_signal_stops_a_twist_base(base, number):
     base.start("command_type: Twist", Twist)
     base.run(lambda: base.along > 1.0 and base.twist.linear.x > 0.15)
     assert base.report.position == pytest.approx(base.pose[:2], abs=0.45)
-    base.children[0].terminate()
+    base.children[0].send_signal(number)
     assert stops(base) and base.children[0].wait(10) == 0
 
 
