@@ -86,7 +86,7 @@ def make_scenario(robots: int) -> Call:
 
 
 def step_planner(robots: int) -> Call:
-    case = scenario(16_384, robots)
+    case = scenario(40 * robots, robots)
     planner, cells = gp.FleetPlanner(case), case.starts.copy()
     return lambda: [np.add(cells, gp.MOVES[planner.step(cells)], out=cells) for _ in range(30)]
 

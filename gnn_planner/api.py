@@ -5,6 +5,7 @@ at the top. Bad input raises `InputError` and changes nothing.
 """
 
 from numbers import Integral
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,23 +13,29 @@ from numpy.typing import ArrayLike, NDArray
 from gnn_planner.decision.planner import Planner
 from gnn_planner.decision.settings import Settings as Settings
 from gnn_planner.errors import InputError as InputError
-from gnn_planner.formats.scenarios import load_scenario as load_scenario
+from gnn_planner.formats import scenarios
 from gnn_planner.perception.belief import SENSED_WALL
 from gnn_planner.simulation.batch import step_fleet
 from gnn_planner.simulation.evaluation import Outcome as Outcome
 from gnn_planner.simulation.evaluation import Trial, evaluate, load_model_once
 from gnn_planner.simulation.stack import Stack
-from gnn_planner.world import grid
-from gnn_planner.world.grid import Blocked, Cells, format_cell, label_regions
+from gnn_planner.world import grid, metrics, validator
+from gnn_planner.world.grid import Blocked, Cells, Paths, format_cell, label_regions
 from gnn_planner.world.gridding import Gridding as Gridding
-from gnn_planner.world.metrics import score_paths as score_paths
 from gnn_planner.world.scenario import Scenario as Scenario
 from gnn_planner.world.scenario import check_cells
-from gnn_planner.world.validator import find_violations as find_violations
 
 MOVES = grid.MOVES.copy()  # wait, up, right, down and left, as (row, column) steps
 MOVES.setflags(write=False)
-_DEFAULTS = Settings()
+_DEFAULTS, _USUAL_CELLS = Settings(), Gridding()
+
+
+def load_scenario(
+    path: Path | str, robots: int | None = None, seed: int = 0, *, gridding: Gridding = _USUAL_CELLS
+) -> Scenario:
+    """A scenario's first `robots`, or all. On a bare map, starts and goals are drawn from `seed`."""
+    _check_count("robots", robots)
+    return scenarios.load_scenario(path, robots, Settings(seed=seed).seed, gridding=gridding)
 
 
 def make_scenario(walls: ArrayLike, starts: ArrayLike, goals: ArrayLike, name: str = "scenario") -> Scenario:
@@ -46,11 +53,22 @@ def run(
 ) -> Outcome:
     """One case, as `eval` runs it."""
     _check_arguments(scenario, settings)
-    if max_steps is not None and not (isinstance(max_steps, Integral) and max_steps > 0):
-        raise InputError("max_steps", f"{max_steps!r} is not a whole number above 0")
+    _check_count("max_steps", max_steps)
     return next(
         evaluate([scenario], Trial(settings=settings, max_steps=max_steps, lifelong=lifelong, uav=uav))
     )
+
+
+def score_paths(paths: ArrayLike, goals: ArrayLike) -> metrics.Score:
+    """`paths` has shape (steps + 1, robots, 2)."""
+    cells = _as_cells("goals", goals)
+    return metrics.score_paths(_as_paths(paths, len(cells)), cells)
+
+
+def find_violations(scenario: Scenario, paths: ArrayLike) -> list[str]:
+    """A line for each collision or illegal move."""
+    _check_arguments(scenario, _DEFAULTS)
+    return validator.find_violations(scenario, _as_paths(paths, scenario.robots))
 
 
 class FleetPlanner:
@@ -117,6 +135,20 @@ def _check_arguments(scenario: object, settings: object) -> None:
         raise InputError("scenario", "expected the result of load_scenario or make_scenario")
     if not isinstance(settings, Settings):
         raise InputError("settings", "expected a Settings, such as Settings(model='paper')")
+
+
+def _check_count(source: str, count: object) -> None:
+    if count is not None and not (isinstance(count, Integral) and int(count) > 0):
+        raise InputError(source, f"{count!r} is not a whole number above 0")
+
+
+def _as_paths(values: ArrayLike, robots: int) -> Paths:
+    # Long runs are large, so an array of the right type is not converted.
+    exact = isinstance(values, np.ndarray) and values.dtype == np.int32
+    paths: np.ndarray = np.asarray(values) if exact else _as_numbers("paths", values)
+    if paths.shape[1:] != (robots, 2) or not len(paths):
+        raise InputError("paths", f"the shape is {paths.shape}, not (steps + 1, {robots}, 2)")
+    return paths if exact else _as_cells("paths", paths.reshape(-1, 2)).reshape(paths.shape)
 
 
 def _as_numbers(source: str, values: ArrayLike) -> NDArray[np.float64]:

@@ -123,3 +123,34 @@ def test_bad_input_names_its_cause_and_changes_nothing(ascii_scenario, call, cau
     with pytest.raises(gp.InputError, match=cause):
         call(planner)
     assert np.array_equal(drive(planner, scenario.starts, len(paths) - 1), paths)
+
+
+@pytest.mark.parametrize(
+    ("call", "source"),
+    [
+        (lambda case: gp.load_scenario(case.name, robots=-1), "robots"),
+        (lambda case: gp.load_scenario(case.name, robots=0), "robots"),
+        (lambda case: gp.load_scenario(case.name, seed=-1), "seed"),
+        (lambda _: gp.Settings(seed=1.5), "seed"),
+        (lambda case: gp.score_paths(case.starts[None], case.goals[:1]), "paths"),
+        (lambda case: gp.find_violations(case, [[(0.5, 0)] * case.robots]), "paths"),
+    ],
+)
+def test_a_bad_count_or_shape_is_refused(call, source):
+    with pytest.raises(gp.InputError, match=source):
+        call(gp.load_scenario(share_path("config", "demo", "demo.scen")))
+
+
+@pytest.mark.parametrize("shut", [(0, 4), (0, 2)], ids=["the goal", "the way"])
+def test_a_robot_that_can_get_no_nearer_parks_until_the_wall_goes(shut):
+    walls = np.zeros((1, 5), int)
+    planner, cells = gp.FleetPlanner(gp.make_scenario(walls, [(0, 0)], [(0, 4)])), np.array([(0, 0)])
+    walls[shut] = 1
+    planner.set_walls(walls)
+    for step in range(30):
+        moves = planner.step(cells)
+        assert not (5 < step < 20 and moves.any())
+        cells = cells + gp.MOVES[moves]
+        if step == 20:
+            planner.set_walls(walls * 0)
+    assert cells.tolist() == [[0, 4]]

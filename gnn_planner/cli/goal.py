@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gnn_planner.cli.operating import check_seconds, fleet_options, operate, printable, require_robots
+from gnn_planner.cli.operating import check_seconds, find_robot, fleet_options, operate, printable
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.finding import Contact, NoAnswer
-from gnn_planner.fleet.names import list_some
-from gnn_planner.formats.sections import suggest
 from gnn_planner.world.frame import Pose
 
 if TYPE_CHECKING:
@@ -29,7 +27,7 @@ if TYPE_CHECKING:
     default=60.0,
     metavar="S",
     callback=check_seconds,
-    help="With --wait, give up on a robot that stays on one cell for this long.",
+    help="With --wait, give up on a robot that reaches no new cell for this long.",
 )
 @fleet_options
 def command(
@@ -42,7 +40,7 @@ def command(
     if cell and not (x.is_integer() and y.is_integer()):
         raise InputError("--cell", "X and Y must be whole numbers")
     with operate(contact) as operator:
-        report = _find_robot(operator, robot, contact.expected, timeout)
+        report = find_robot(operator, robot, contact.expected, timeout)
         answer = operator.send_goal(report.name, _centre(report, x, y) if cell else Pose(x, y), timeout)
         if answer is None:
             last = operator.roster.latest[report.name]
@@ -57,24 +55,6 @@ def command(
             click.echo("The fleet is stopped, so the robot will set off after `resume`.")
 
 
-def _find_robot(operator: "Operator", robot: str, expected: list[str], timeout: float) -> "Report":
-    latest = operator.roster.latest
-
-    def match() -> "Report | None":
-        return next((report for report in latest.values() if robot in (report.name, str(report.id))), None)
-
-    known = not expected or robot in expected or robot in map(str, range(len(expected)))
-    if known:
-        operator.wait(timeout, lambda: match() or (latest and not operator.absent))
-        if report := match():
-            return report
-        require_robots(operator, timeout)
-        if operator.absent:
-            raise NoAnswer(f"{robot} did not answer in {timeout:g} s; heard from {list_some(sorted(latest))}")
-    hint = printable(suggest(robot, expected or sorted(latest), "robots"))
-    raise InputError("robot", f"{operator.fleet} has no {robot[:40]!r}; {hint}")
-
-
 def _centre(report: "Report", col: float, row: float) -> Pose:
     """The robot's own cell, and where that lies, place the whole grid."""
     if report.cell is None or report.view is None:
@@ -84,7 +64,7 @@ def _centre(report: "Report", col: float, row: float) -> Pose:
 
 
 def _follow(operator: "Operator", answer: "Report", timeout: float, patience: float) -> None:
-    last, moved_at = answer, time.monotonic()
+    last, moved_at, visited = answer, time.monotonic(), {answer.cell}
     while last.state != "arrived":
         if (report := operator.next_report(timeout)) is None:
             raise NoAnswer(f"{answer.name} has been silent for {timeout:g} s")
@@ -92,10 +72,11 @@ def _follow(operator: "Operator", answer: "Report", timeout: float, patience: fl
             raise NoAnswer(f"{answer.name} has another goal now")
         if report.summary != last.summary:
             _show(report)
-        if report.cell != last.cell:
+        if report.cell not in visited:
+            visited.add(report.cell)
             moved_at = time.monotonic()
         elif report.state != "arrived" and time.monotonic() > moved_at + patience:
-            raise NoAnswer(f"{answer.name} has not moved for {patience:g} s")
+            raise NoAnswer(f"{answer.name} has got nowhere for {patience:g} s")
         last = report
 
 

@@ -13,9 +13,12 @@ import click
 
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.finding import Contact, NoAnswer, contact_fleet
+from gnn_planner.fleet.names import list_some
+from gnn_planner.formats.sections import suggest
 
 if TYPE_CHECKING:
     from gnn_planner.nodes.operator import Operator
+    from gnn_planner.nodes.reports import Report
 
 _MAX_TIMEOUT = 86_400
 
@@ -53,9 +56,8 @@ def fleet_options(command: Callable[..., None]) -> Callable[..., None]:
 @contextmanager
 def operate(contact: Contact) -> Iterator["Operator"]:
     os.environ.update(contact.environment)
-    from gnn_planner.nodes.operator import (
-        connect,
-    )  # importing rclpy loads the middleware that was just chosen
+    # Importing rclpy loads the middleware that was just chosen.
+    from gnn_planner.nodes.operator import connect
 
     with connect(contact.name, contact.expected) as operator:
         yield operator
@@ -64,6 +66,24 @@ def operate(contact: Contact) -> Iterator["Operator"]:
 def require_robots(operator: "Operator", timeout: float) -> None:
     if not operator.roster.latest:
         raise NoAnswer(f"no robot of {operator.fleet} answered in {timeout:g} s")
+
+
+def find_robot(operator: "Operator", robot: str, expected: list[str], timeout: float) -> "Report":
+    latest = operator.roster.latest
+
+    def match() -> "Report | None":
+        return next((report for report in latest.values() if robot in (report.name, str(report.id))), None)
+
+    known = not expected or robot in expected or robot in map(str, range(len(expected)))
+    if known:
+        operator.wait(timeout, lambda: match() or (latest and not operator.absent))
+        if report := match():
+            return report
+        require_robots(operator, timeout)
+        if operator.absent:
+            raise NoAnswer(f"{robot} did not answer in {timeout:g} s; heard from {list_some(sorted(latest))}")
+    hint = printable(suggest(robot, expected or sorted(latest), "robots"))
+    raise InputError("robot", f"{operator.fleet} has no {robot[:40]!r}; {hint}")
 
 
 def printable(text: str) -> str:

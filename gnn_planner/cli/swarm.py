@@ -1,9 +1,7 @@
 """`swarm`: one ROS 2 process a robot."""
 
-import importlib.util
 import json
 import os
-import signal
 import sys
 from dataclasses import asdict, replace
 from itertools import chain
@@ -13,6 +11,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from gnn_planner.cli.operating import require_ros
 from gnn_planner.cli.options import gridding_options, lifelong_option, run_options, uav_option
 from gnn_planner.cli.outputs import check_outputs
 from gnn_planner.decision.settings import Settings
@@ -65,8 +64,7 @@ def command(backend: str, list_for_pid: int | None, **options: Any) -> None:
 
     With no scenario it runs the bundled demo. On a bare map it draws starts and goals.
     """
-    if importlib.util.find_spec("rclpy") is None:
-        raise InputError("rclpy", "not found; source ROS 2, or install this package with its [ros] extra")
+    require_ros()
     _check_options(backend)
     own = {name: options[name] for name in _OWN_OPTIONS[backend]}
     options = {name: options[name] for name in options.keys() - chain(*_OWN_OPTIONS.values())}
@@ -80,7 +78,6 @@ def command(backend: str, list_for_pid: int | None, **options: Any) -> None:
     if list_for_pid:
         click.echo(json.dumps([asdict(process) for process in processes]))
         return
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds, stopping the children
     sys.exit(run_processes(processes))
 
 

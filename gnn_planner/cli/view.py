@@ -2,12 +2,11 @@
 
 import os
 import shutil
-import signal
 import sys
 
 import click
 
-from gnn_planner.cli.operating import fleet_options
+from gnn_planner.cli.operating import find_robot, fleet_options, operate
 from gnn_planner.errors import InputError
 from gnn_planner.fleet import names
 from gnn_planner.fleet.finding import Contact
@@ -29,7 +28,9 @@ def command(contact: Contact, timeout: float, rviz: bool, robot: str | None) -> 
         raise InputError("rviz2", "not found; source a ROS 2 that has it, or pass --no-rviz")
     if robot and contact.fleet:
         contact.fleet.robot_id(robot)
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds, stopping the children
+    elif robot:
+        with operate(contact) as operator:
+            robot = find_robot(operator, robot, contact.expected, timeout).name
     click.echo(f"Publishing {names.in_fleet(contact.name, names.MARKERS)}")
     sys.exit(run_processes(view_processes(contact, rviz=rviz, robot=robot)))
 

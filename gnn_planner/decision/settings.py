@@ -1,6 +1,7 @@
 """The settings that every robot in a fleet shares."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
 from gnn_planner.errors import InputError
 from gnn_planner.policy.manifest import LIMITS, Manifest
@@ -24,8 +25,8 @@ class Settings:
             raise InputError("shield", f"{self.shield!r} is not one of {', '.join(SHIELDS)}")
         if self.r_comm is not None and not MIN_R_COMM <= self.r_comm <= MAX_R_COMM:
             raise InputError("r_comm", f"{self.r_comm} is outside {MIN_R_COMM:g} to {MAX_R_COMM:g} cells")
-        if not 0 <= self.seed < 2**31:
-            raise InputError("seed", f"{self.seed} is outside 0 to {2**31 - 1}")
+        if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**31):
+            raise InputError("seed", f"{self.seed!r} is not a whole number from 0 to {2**31 - 1}")
 
     def radio_range(self, manifest: Manifest) -> float:
         return float(self.r_comm or manifest.r_comm)

@@ -1,6 +1,8 @@
 """A process of a swarm, as both `swarm` and the launch file start it."""
 
+import importlib.metadata
 import json
+import os
 import sys
 from dataclasses import dataclass
 from typing import Any
@@ -48,9 +50,16 @@ def simulation_environment() -> dict[str, str]:
     profile = str(share_path("config", "dds", "loopback.xml"))
     return {
         "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
-        "FASTRTPS_DEFAULT_PROFILES_FILE": profile,  # Jazzy
-        "FASTDDS_DEFAULT_PROFILES_FILE": profile,  # Kilted and later
+        "FASTRTPS_DEFAULT_PROFILES_FILE": "" if _is_after_jazzy() else profile,  # later ones warn of it
+        "FASTDDS_DEFAULT_PROFILES_FILE": profile,
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",  # that is, as the profile says
         "ROS_DISCOVERY_SERVER": "",
         **ONE_THREAD,
     }
+
+
+def _is_after_jazzy() -> bool:
+    """Releases are named in alphabetical order. Jazzy's rclpy is version 7."""
+    wheels = importlib.metadata.distributions(name="ros-rclpy")
+    newer_wheels = any(int(wheel.version.partition(".")[0]) > 7 for wheel in wheels)
+    return newer_wheels or os.environ.get("ROS_DISTRO", "") > "jazzy"

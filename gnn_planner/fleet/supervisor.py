@@ -1,6 +1,7 @@
 """Runs a list of processes without `ros2 launch`."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -13,11 +14,12 @@ _GRACE = 5.0  # seconds between SIGTERM and SIGKILL
 
 
 def run_processes(processes: Sequence[Process]) -> int:
-    """Run until the first process ends or another fails, then stop the rest. Returns 0 if the first did.
+    """Run until the first process ends, another fails, or Ctrl-C. Returns 0 if the first process did.
 
     A process that is killed has not failed: a swarm carries on without a dead robot.
     """
     children: dict[str, subprocess.Popen] = {}
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds to `finally`
     try:
         for process in processes:
             children[process.label] = start_process(process)
@@ -31,8 +33,12 @@ def run_processes(processes: Sequence[Process]) -> int:
                         return 1
             time.sleep(0.05)
         return int(first.returncode != 0)
+    except KeyboardInterrupt:
+        stop_processes(children.values())
+        return int(not children or children[processes[0].label].returncode != 0)
     finally:
         stop_processes(children.values())
+        signal.signal(signal.SIGTERM, previous)
 
 
 def start_process(process: Process, prefix: Sequence[str] = (), **options: Any) -> subprocess.Popen:

@@ -8,7 +8,6 @@ import numpy as np
 from gnn_planner.errors import InputError
 from gnn_planner.formats.plain_yaml import read_yaml
 from gnn_planner.formats.text import write_text
-from gnn_planner.world.clearance import DEFAULT_CELL_SIZE
 from gnn_planner.world.grid import Cell, Paths, format_cell
 from gnn_planner.world.metrics import arrival_steps
 from gnn_planner.world.scenario import Scenario, check_map_size
@@ -17,12 +16,8 @@ MAX_SCHEDULE_CELLS = 50_000_000  # steps times robots
 _LARGEST = 10**9
 
 
-def read_problem(path: Path, robots: int | None = None) -> Scenario:
-    """The file's first `robots` agents, or all. Their names are ignored."""
-    return parse_problem(path, read_yaml(path), robots, DEFAULT_CELL_SIZE)
-
-
 def parse_problem(path: Path, content: dict[str, Any], robots: int | None, cell_size: float) -> Scenario:
+    """The first `robots` agents, or all. Their names are ignored."""
     grid, agents = content.get("map"), content.get("agents")
     if not isinstance(grid, dict) or not isinstance(agents, list):
         raise InputError(path, "not a libMultiRobotPlanning problem: it needs 'map' and a list of 'agents'")

@@ -162,5 +162,5 @@ def _check_cells(path: Path, record: RunRecord, blocked: Blocked) -> None:
         change = f"robot {robot}'s goal {format_cell((row, col))} at step {step}"
         if not (0 <= step < frames and 0 <= robot < robots):
             raise InputError(path, f"{change} is not in a run of {robots} robots and {frames - 1} steps")
-        if not (0 <= row < height and 0 <= col < width) or blocked[row, col]:
-            raise InputError(path, f"{change} is not a free cell of the map")
+        if not (0 <= row < height and 0 <= col < width):
+            raise InputError(path, f"{change} is off the map")

@@ -61,13 +61,15 @@ class PolledNode(Node):
             node = cls()  # type: ignore[call-arg]
             # A hang-up is a closed terminal or a lost SSH session, unless nohup has said to ignore it.
             hang_up = [signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, *hang_up):
+            for number in (stops := (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, *hang_up)):
                 signal.signal(number, lambda *_: setattr(node, "running", False))
             gc.freeze()
             gc.enable()
             try:
                 node._spin()
             finally:
+                for number in stops:  # Ctrl-C is followed by the supervisor's SIGTERM
+                    signal.signal(number, signal.SIG_IGN)
                 status = node.finish()  # after a failure too, so that a base is stopped
             return status
         finally:

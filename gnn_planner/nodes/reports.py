@@ -109,10 +109,8 @@ class Reporter:
         self, news: object, progress: object, describe: Callable[[], Report], *, force: bool = False
     ) -> float:
         """Report at once if `news` has changed, and soon if `progress` has. Returns the seconds until due."""
-        now, progress = (
-            time.monotonic(),
-            (progress, self._reports.get_subscription_count()),
-        )  # greet newcomers
+        now = time.monotonic()
+        progress = (progress, self._reports.get_subscription_count())  # so that a newcomer is greeted
         wait = self._sent_at + (HEARTBEAT if progress == self._progress else _LEAST_GAP) - now
         if news == self._news and wait > 0 and not force:
             return wait

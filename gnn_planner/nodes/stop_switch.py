@@ -3,6 +3,7 @@
 import os
 import secrets
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from rclpy.publisher import Publisher
@@ -36,6 +37,7 @@ class StopSwitch:
         self._topic = names.in_fleet(fleet, names.STOP_RECORD)
         self._record = StopRecord(secrets.randbits(32))
         self._publisher: Publisher | None = None
+        self._disk = ThreadPoolExecutor(1)
         if file:
             self._load(file)
         # Not latched: that would hear nothing from `ros2 topic pub` or any other volatile publisher.
@@ -74,8 +76,8 @@ class StopSwitch:
         self.stopped = self._record.stopped
         self._on_change()
         self.announce()
-        if self._file:
-            self._save(self._file)
+        if self._file:  # a slow disk must not hold up the zero command
+            self._disk.submit(self._save, self._file, self._record.encode())
 
     def _load(self, file: Path) -> None:
         try:
@@ -87,11 +89,18 @@ class StopSwitch:
             self._record.stop()
         self.stopped = self._record.stopped
 
-    def _save(self, file: Path) -> None:
+    def _save(self, file: Path, words: list[int]) -> None:
         draft = file.with_suffix(".draft")
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_text(" ".join(map(str, self._record.encode())) + "\n", encoding="ascii")
+            with draft.open("w", encoding="ascii") as output:
+                print(*words, file=output, flush=True)
+                os.fsync(output.fileno())
             draft.replace(file)
+            folder = os.open(file.parent, os.O_RDONLY)  # a stop is often followed by the power switch
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
         except OSError as error:
             self._node.get_logger().warning(f"a restart would forget this stop or resume: {error}", once=True)

@@ -31,9 +31,8 @@ class ViewerNode(PolledNode):
         self.listen(PolygonStamped, names.FOOTPRINT, self._on_footprint, LATCHED)
         self.listen(PointStamped, names.CLICK, self._on_click, RELIABLE)
         self.listen(PoseStamped, names.GOAL, self._on_goal, RELIABLE)
-        if fleet_file := self.read_parameter(
-            "fleet_file", ""
-        ):  # the robots read their map from it, not a topic
+        # Robots that read their map from the fleet file have no topic for it.
+        if fleet_file := self.read_parameter("fleet_file", ""):
             blocked, frame = read_fleet(Path(fleet_file)).grid()
             grid = messages.map_message(blocked, frame, known=True)
             self.create_publisher(OccupancyGrid, names.MAP, LATCHED).publish(grid)

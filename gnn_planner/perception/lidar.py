@@ -72,7 +72,8 @@ class Surroundings:
             return flat, points - centre - steps * size
 
         offsets = np.arange(-reach, reach + 1) * size
-        free = self._sees_past(*np.meshgrid(centre[0] + offsets, centre[1] - offsets), lanes).ravel()
+        x, y = np.meshgrid(centre[0] + offsets, centre[1] - offsets)
+        free = self._sees_past(x, y, lanes).ravel()
         kinds = np.append(np.where(free, FREE, UNSEEN), UNSEEN).astype(np.uint8)
 
         # A surface belongs to the cell behind it, unless it leaves a robot at this one's centre no room.

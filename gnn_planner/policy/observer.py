@@ -17,7 +17,7 @@ from gnn_planner.policy.lookahead import (
 )
 from gnn_planner.policy.paper_view import observe_paper
 from gnn_planner.policy.route_view import observe_routes
-from gnn_planner.world.grid import Cells
+from gnn_planner.world.grid import UNREACHABLE, Cells
 from gnn_planner.world.sensing import Scans
 
 MAX_TOLL = 16  # steps
@@ -83,7 +83,10 @@ def _write_beacons(
     for robot in range(len(cells)):
         beacon, row, col = beacons[robot], np.int64(cells[robot, 0]), np.int64(cells[robot, 1])
         beacon.goal[0], beacon.goal[1] = goals[robot, 0], goals[robot, 1]
-        beacon.to_go = min(cost_to_go[robot, row, col], 255)
+        steps = cost_to_go[robot, row, col]
+        # One that can get no nearer parks and makes way, until it sees the way open.
+        shut = steps == 1 and not is_passable(terrain[robot], goals[robot, 0], goals[robot, 1])
+        beacon.to_go = 0 if shut or steps == UNREACHABLE else min(steps, 255)
         beacon.parked_for = 0 if beacon.to_go else min(beacon.parked_for + 1, 255)
         beacon.routes[0] = beacon.routes[1] = 0
         own, to_go, any_move, limit = (

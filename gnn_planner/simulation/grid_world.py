@@ -58,10 +58,6 @@ class GridWorld:
         return self.steps >= self._max_steps
 
     @property
-    def finished(self) -> bool:
-        return self.out_of_steps or self.all_home
-
-    @property
     def waiting(self) -> bool:
         """Whether an answer is still expected in this step."""
         return not self.unanswered <= self._absent

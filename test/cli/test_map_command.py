@@ -4,8 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from gnn_planner.cli.main import main
-from gnn_planner.formats.libmrp import read_problem
 from gnn_planner.formats.movingai import read_map
+from gnn_planner.formats.scenarios import load_scenario
 
 
 def run(*words):
@@ -74,6 +74,6 @@ def test_bad_options_lose_nothing(words, cause, rooms, tmp_path, monkeypatch):
 def test_solve_plans_on_the_grid_that_the_options_give(rooms, tmp_path):
     result = run("solve", rooms, "--grid-offset", 0, 0, "--robots", 2, "--problem", tmp_path / "problem.yaml")
     assert result.exit_code == 0
-    assert np.argwhere(read_problem(tmp_path / "problem.yaml").blocked).tolist() == [
+    assert np.argwhere(load_scenario(tmp_path / "problem.yaml").blocked).tolist() == [
         [row, 3] for row in range(4)
     ]

@@ -5,8 +5,9 @@ import pytest
 from click.testing import CliRunner
 
 from gnn_planner.cli.main import main
-from gnn_planner.formats.libmrp import read_problem, read_schedule
+from gnn_planner.formats.libmrp import read_schedule
 from gnn_planner.formats.movingai import write_scenario
+from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.world.scenario import Scenario
 from gnn_planner.world.validator import find_violations
 
@@ -29,8 +30,8 @@ def test_it_prints_the_cost_and_writes_yaml(tmp_path, solver):
     result = run(scenario, "--solver", solver, "--problem", problem, "--schedule", schedule)
     assert result.exit_code == 0
     assert result.stdout.splitlines()[-1].split()[:4] == ["2", "1", "1", "7"]
-    assert find_violations(read_problem(problem), read_schedule(schedule)) == []
-    assert np.array_equal(read_schedule(schedule)[-1], read_problem(problem).goals)
+    assert find_violations(load_scenario(problem), read_schedule(schedule)) == []
+    assert np.array_equal(read_schedule(schedule)[-1], load_scenario(problem).goals)
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

@@ -99,7 +99,7 @@ def test_an_unknown_backend_a_bad_pace_and_too_many_processes_are_refused(tmp_pa
     big = tmp_path / "big.map"
     big.write_text("type octile\nheight 1\nwidth 200\nmap\n" + "." * 200)
     for arguments, cause in (
-        (["--backend", "gazebo"], "grid"),
+        (["--backend", "webots"], "grid"),
         (["--step-time", "nan"], "outside"),
         ([str(big), "--robots", "101"], "at most 100"),
     ):

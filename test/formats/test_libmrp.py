@@ -3,7 +3,7 @@ import pytest
 import yaml
 
 from gnn_planner.errors import InputError
-from gnn_planner.formats.libmrp import read_problem, read_schedule, write_problem, write_schedule
+from gnn_planner.formats.libmrp import read_schedule, write_problem, write_schedule
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.world.maps import random_map
 from gnn_planner.world.scenario import draw_scenario
@@ -41,9 +41,9 @@ def test_x_is_the_column(tmp_path, text):
 
 
 def test_robots_takes_the_first_agents(tmp_path):
-    assert read_problem(saved(tmp_path, PROBLEM), 1).goals.tolist() == [[0, 3]]
+    assert load_scenario(saved(tmp_path, PROBLEM), 1).goals.tolist() == [[0, 3]]
     with pytest.raises(InputError, match="3 robots were asked for"):
-        read_problem(saved(tmp_path, PROBLEM), 3)
+        load_scenario(saved(tmp_path, PROBLEM), 3)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_robots_takes_the_first_agents(tmp_path):
 )
 def test_a_bad_problem_names_its_cause(tmp_path, old, new, cause):
     with pytest.raises(InputError, match=cause):
-        read_problem(saved(tmp_path, PROBLEM.replace(old, new)))
+        load_scenario(saved(tmp_path, PROBLEM.replace(old, new)))
 
 
 @pytest.mark.parametrize("density", [0, 0.3])
@@ -71,7 +71,7 @@ def test_a_problem_survives_writing(tmp_path, density):
     rng = np.random.default_rng(0)
     scenario = draw_scenario("drawn", random_map(7, 11, density, rng), 5, rng)
     write_problem(tmp_path / "out.yaml", scenario)
-    again = read_problem(tmp_path / "out.yaml")
+    again = load_scenario(tmp_path / "out.yaml")
     for field in ("blocked", "starts", "goals"):
         assert np.array_equal(getattr(again, field), getattr(scenario, field))
 

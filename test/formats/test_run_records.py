@@ -101,7 +101,7 @@ TOO_MANY_WALLS = base64.b64encode(zlib.compress(bytes(10**6))).decode()
         ({"map": "a.map"}, "width and height"),
         ({"scenario": 7}, "'scenario'"),
         ({"goal_changes": [[0, 2, 0, 0]]}, "not in a run of 2 robots"),
-        ({"goal_changes": [[0, 0, 0, 1]]}, "not a free cell"),
+        ({"goal_changes": [[0, 0, 0, 99]]}, "off the map"),
     ],
 )
 def test_a_bad_record_is_refused_with_the_cause(tmp_path, record, change, cause):

@@ -35,7 +35,7 @@ def run_in_lockstep(scenario, model, settings, steps, *, seed=0, loss=0.0, timin
             scans[index].append(seen)
 
     send_scans(list(everyone))
-    while not world.finished:
+    while not (world.all_home or world.out_of_steps):
         assert now < 600, "the robots are waiting for one another"
         index = rng.choice(everyone)
         if scans[index]:

@@ -32,7 +32,7 @@ def test_a_follower_is_shown_the_vacated_cell_and_the_run_ends_with_all_home():
     world.execute(2, 0, WAIT)
     assert not world.waiting
     world.end_step()
-    assert (world.finished, world.home, world.collisions, world.missed_moves) == (True, 3, 0, 0)
+    assert (world.all_home, world.home, world.collisions, world.missed_moves) == (True, 3, 0, 0)
 
 
 def test_collisions_are_counted_and_not_prevented():
@@ -69,7 +69,7 @@ def test_an_absent_robot_is_waited_for_once_and_again_after_it_speaks():
             world.execute(2, 0, LEFT)
             assert world.waiting
         world.end_step()
-    assert (world.finished, world.missed_moves) == (True, 2)
+    assert (world.out_of_steps, world.missed_moves) == (True, 2)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
@@ -86,7 +86,13 @@ def test_whatever_the_validator_finds_was_counted(steps):
 def test_a_pause_uses_no_step_but_an_idle_fleet_that_moves_does():
     world = make_world(max_steps=1)
     world.end_step(idle=True)
-    assert (world.step, world.steps, world.paused, world.finished, len(world.paths)) == (1, 0, True, False, 1)
+    assert (world.step, world.steps, world.paused, world.out_of_steps, len(world.paths)) == (
+        1,
+        0,
+        True,
+        False,
+        1,
+    )
     world.execute(1, 1, RIGHT)
     world.end_step(idle=True)
     assert (world.step, world.steps, world.paused, world.out_of_steps) == (2, 1, False, True)
