@@ -16,7 +16,7 @@ from gnn_planner.fleet.supervisor import start_process, stop_processes
 if TYPE_CHECKING:
     from gnn_planner.fleet.fleet import Fleet
 
-_SECOND_LOOK = 1.5  # seconds after the first fleet is found, for any other to show
+_SECOND_LOOK = 3.5  # seconds after the first fleet is found. DDS often shows another process 2 s later
 
 
 class NoAnswer(Exception):
