@@ -16,9 +16,9 @@ from gnn_planner.world.sensing import ROBOT, Scans
 
 ONE = 16
 # The view is (fov, fov, CHANNELS). FLOW + move is the traffic that leaves a cell by that move.
-_WALL, _ROBOT, _COST_TO_GO, _TOLL, _OWN_ROUTE, _FLOW = range(6)
-_MEETING = _FLOW
-CHANNELS = _FLOW + 5
+_WALL, _ROBOT, COST_TO_GO, TOLL, OWN_ROUTE, FLOW = range(6)
+_MEETING = FLOW
+CHANNELS = FLOW + 5
 # The facts are (5, FACTS_PER_MOVE), then a few on the robot itself.
 _OPEN, GAIN, _REGRET, _BEST, _CORRIDOR, _DEAD_END, _CROSSED = range(7)
 FACTS_PER_MOVE = 7
@@ -106,14 +106,14 @@ def _draw_view(
                 view[pixel + _WALL] = ONE
                 continue
             view[pixel + _ROBOT] = ONE * (scan[d_row + reach, d_col + reach] == ROBOT)
-            view[pixel + _COST_TO_GO] = 4 * max(-10, min(10, int(np.int64(cost_to_go[r, c]) - here)))
-            view[pixel + _TOLL] = _LOG[terrain[r, c]]
+            view[pixel + COST_TO_GO] = 4 * max(-10, min(10, int(np.int64(cost_to_go[r, c]) - here)))
+            view[pixel + TOLL] = _LOG[terrain[r, c]]
             times = traffic[cell, WAIT]
             if times:
                 steps = abs(d_row) + abs(d_col)
                 view[pixel + _MEETING] = 8 * traffic_at(times, steps) + 4 * traffic_at(times, steps + 1)
                 for move in range(1, 5):
-                    view[pixel + _FLOW + move] = _soon(traffic[cell, move])
+                    view[pixel + FLOW + move] = _soon(traffic[cell, move])
 
 
 @njit(cache=True, inline="always")
@@ -124,7 +124,7 @@ def _draw_own_route(view: np.ndarray, fov: int, route: int) -> None:
         row, col = row + MOVES[move, 0], col + MOVES[move, 1]
         if move == WAIT or not (0 <= row < fov and 0 <= col < fov):
             break
-        view[(row * fov + col) * CHANNELS + _OWN_ROUTE] += ONE // 2
+        view[(row * fov + col) * CHANNELS + OWN_ROUTE] += ONE // 2
 
 
 @njit(cache=True)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnn_planner.policy import paper_view
-from gnn_planner.policy.route_view import _COST_TO_GO, _FLOW, _OWN_ROUTE, _TOLL, CHANNELS
+from gnn_planner.policy.route_view import CHANNELS, COST_TO_GO, FLOW, OWN_ROUTE, TOLL
 
 
 def split_layers(kind: str, fov: int, observations: NDArray[np.int8]) -> dict[str, np.ndarray]:
@@ -12,10 +12,10 @@ def split_layers(kind: str, fov: int, observations: NDArray[np.int8]) -> dict[st
     if kind == "paper":
         return {"goal": observations.reshape(-1, paper_view.CHANNELS, fov + 2, fov + 2)[:, -1]}
     view = observations[:, : fov * fov * CHANNELS].reshape(-1, fov, fov, CHANNELS)
-    flows = [(view[..., _FLOW + move] > 0).view(np.int8) << move for move in range(1, 5)]
+    flows = [(view[..., FLOW + move] > 0).view(np.int8) << move for move in range(1, 5)]
     return {
-        "cost": view[..., _COST_TO_GO] // 4,  # steps further from the goal than the centre is, -10 to 10
-        "toll": view[..., _TOLL] > 0,
-        "route": view[..., _OWN_ROUTE] > 0,
+        "cost": view[..., COST_TO_GO] // 4,  # steps further from the goal than the centre is, -10 to 10
+        "toll": view[..., TOLL] > 0,
+        "route": view[..., OWN_ROUTE] > 0,
         "traffic": flows[0] | flows[1] | flows[2] | flows[3],  # a bit for each move out of the cell
     }
