@@ -8,6 +8,7 @@ from gnn_planner.fleet import names
 from gnn_planner.fleet.processes import Process, node_process, simulation_environment
 from gnn_planner.fleet.simulation import Simulation
 from gnn_planner.fleet.uav_processes import LEAST_STEP_TIME, grid_uav_processes
+from gnn_planner.robot.link import Network
 from gnn_planner.robot.signals import scan_reach
 from gnn_planner.robot.timing import Timing
 
@@ -53,9 +54,12 @@ def grid_processes(
         **asdict(run.gridding),
     )
     processes = [world]
+    # A sliver of a second tile would spare few frames, and cost more in discovery.
+    side, tile = max(scenario.blocked.shape), Network().tile
+    shared = {"fleet": fleet, "robots": scenario.robots, "tile": side if side <= 1.25 * tile else tile}
     for robot, (row, col) in enumerate(scenario.goals.tolist()):
         name = names.robot_name(robot)
-        own = {"fleet": fleet, "robots": scenario.robots, "id": robot, "goal": [col, row], **asdict(timing)}
+        own = {**shared, "id": robot, "goal": [col, row], **asdict(timing)}
         processes.append(process("grid_robot", name, names.in_fleet(fleet, name), **own))
     return processes + (grid_uav_processes(run) if run.uav else [])
 

@@ -110,6 +110,8 @@ class Reporter:
     ) -> float:
         """Report at once if `news` has changed, and soon if `progress` has. Returns the seconds until due."""
         now = time.monotonic()
+        if news == self._news and now < self._sent_at + _LEAST_GAP and not force:
+            return self._sent_at + _LEAST_GAP - now
         progress = (progress, self._reports.get_subscription_count())  # so that a newcomer is greeted
         wait = self._sent_at + (HEARTBEAT if progress == self._progress else _LEAST_GAP) - now
         if news == self._news and wait > 0 and not force:
