@@ -135,6 +135,7 @@ def test_goals_mid_run_a_stop_and_a_resume_show_every_status(grid_desk, tmp_path
     desk.until_all("arrived", 2)
 
     # A long trip, and on the way a goal that is refused, one that is taken, and a stop.
+    desk.until(lambda: poses)  # the world may be discovered seconds after the robots
     desk.forget("robot_0")
     assert operator.send_goal("robot_0", centre((0, 0)), TIMEOUT).state == "accepted"
     desk.until_state("robot_0", "moving")
