@@ -1,5 +1,7 @@
 """The error for anything a user can put right."""
 
+from collections.abc import Collection
+
 
 class InputError(ValueError):
     """Bad input. Commands print it on one line and exit with status 2."""
@@ -11,3 +13,8 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         return f"{self.source}: {' '.join(self.cause.split())}"
+
+
+def check_choice(source: str, value: object, allowed: Collection[str]) -> None:
+    if value not in allowed:
+        raise InputError(source, f"{value!r} is not one of {', '.join(allowed)}")

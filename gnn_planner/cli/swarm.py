@@ -15,7 +15,7 @@ from gnn_planner.cli.operating import require_ros
 from gnn_planner.cli.options import gridding_options, lifelong_option, run_options, uav_option
 from gnn_planner.cli.outputs import check_outputs
 from gnn_planner.decision.settings import Settings
-from gnn_planner.errors import InputError
+from gnn_planner.errors import InputError, check_choice
 from gnn_planner.fleet.gazebo import GazeboOptions, prepare_gazebo
 from gnn_planner.fleet.grid import grid_processes
 from gnn_planner.fleet.hardware import hardware_processes, member_processes
@@ -83,8 +83,7 @@ def command(backend: str, list_for_pid: int | None, **options: Any) -> None:
 
 def _check_options(backend: str) -> None:
     """An option that would be ignored is refused."""
-    if backend not in _OWN_OPTIONS:
-        raise InputError("backend", f"{backend!r} is not one of {', '.join(_OWN_OPTIONS)}")
+    check_choice("backend", backend, _OWN_OPTIONS)
     context = click.get_current_context()
     for option in context.command.params:
         name, flag = str(option.name), option.opts[0]

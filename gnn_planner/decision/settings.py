@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from numbers import Integral
 
-from gnn_planner.errors import InputError
+from gnn_planner.errors import InputError, check_choice
 from gnn_planner.policy.manifest import LIMITS, Manifest
 
 SHIELDS = ("pibt", "simple")
@@ -21,8 +21,7 @@ class Settings:
     delayed_hops: bool = False  # one feature exchange a step; deeper hops use the last step's features
 
     def __post_init__(self) -> None:
-        if self.shield not in SHIELDS:
-            raise InputError("shield", f"{self.shield!r} is not one of {', '.join(SHIELDS)}")
+        check_choice("shield", self.shield, SHIELDS)
         if self.r_comm is not None and not MIN_R_COMM <= self.r_comm <= MAX_R_COMM:
             raise InputError("r_comm", f"{self.r_comm} is outside {MIN_R_COMM:g} to {MAX_R_COMM:g} cells")
         if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**31):

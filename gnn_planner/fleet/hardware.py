@@ -38,7 +38,7 @@ def member_processes(fleet_file: Path, fleet: Fleet, robot: str | None, supervis
         fleet.robot_id(robot)  # refuses a name that is not in the fleet
     everyone = [member.name for member in fleet.robots] + [UAV_NAME] * bool(fleet.uav)
     # Real robots use DDS as their shell has set it up.
-    environment = simulation_environment() if fleet.name.startswith(names.SIMULATION) else ONE_THREAD
+    environment = simulation_environment() if names.is_simulation(fleet.name) else ONE_THREAD
     return [
         node_process(
             "uav" if name == UAV_NAME else "physical",

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from gnn_planner.errors import InputError
+from gnn_planner.errors import InputError, check_choice
 
 IMAGE_TYPES = ("Image", "CompressedImage")
 POSE_TYPES = ("PoseStamped", "PoseWithCovarianceStamped", "Odometry")
@@ -34,8 +34,7 @@ class Uav:
 
     def __post_init__(self) -> None:
         for name, allowed in {"image_type": IMAGE_TYPES, "pose_type": POSE_TYPES, "match": MATCHES}.items():
-            if getattr(self, name) not in allowed:
-                raise InputError(name, f"{getattr(self, name)!r} is not one of {', '.join(allowed)}")
+            check_choice(name, getattr(self, name), allowed)
         for name, lengths in _LENGTHS.items():
             numbers = tuple(map(float, getattr(self, name)))
             if len(numbers) not in lengths or not all(map(math.isfinite, numbers)):

@@ -11,7 +11,7 @@ from sensor_msgs.msg import LaserScan
 from gnn_planner.fleet import names
 from gnn_planner.fleet.fleet_file import read_fleet
 from gnn_planner.fleet.hardware import timing_of
-from gnn_planner.formats.scenarios import open_file
+from gnn_planner.formats.scenarios import grid_of, open_file
 from gnn_planner.nodes import messages
 from gnn_planner.nodes.messages import LATCHED
 from gnn_planner.nodes.onboard import OnboardNode
@@ -52,8 +52,9 @@ class PhysicalNode(OnboardNode):
         self.listen(LaserScan, member.wiring.scan_topic, self._on_scan, NEWEST)
         if fleet.map_topic:
             self.listen(OccupancyGrid, fleet.map_topic, self._on_map, LATCHED)
-        elif fleet.map and isinstance(opened := open_file(fleet.map, 1, fleet.gridding.cell_size), FineMap):
-            self._start(*lay_grid(opened, fleet.gridding), opened)
+        elif fleet.map:
+            opened = open_file(fleet.map, 1, fleet.gridding.cell_size)
+            self._start(*grid_of(opened, fleet.gridding), opened if isinstance(opened, FineMap) else None)
         else:
             self._start(*fleet.grid(), None)
 

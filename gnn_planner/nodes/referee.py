@@ -19,6 +19,7 @@ from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.formats.text import write_text
 from gnn_planner.nodes.messages import RELIABLE, pose_of
 from gnn_planner.nodes.polled import PolledNode, seconds_of
+from gnn_planner.nodes.progress import Pace, say
 from gnn_planner.nodes.reports import Report, Roster
 from gnn_planner.simulation.gazebo import control, topics
 from gnn_planner.simulation.gazebo.judge import Judge
@@ -50,8 +51,9 @@ class RefereeNode(PolledNode):
             read("paths", None),
         )
         self._names = [names.robot_name(robot) for robot in range(scenario.robots)]
-        self._box = BoxDropper(self._judge, read("box_at", math.inf), read("box_for", math.inf), _say)
-        self._progress_at = self._created_at = self.now()
+        self._box = BoxDropper(self._judge, read("box_at", math.inf), read("box_for", math.inf), say)
+        self._created_at = self.now()
+        self._pace = Pace(_PROGRESS_PERIOD, self._created_at)
         self._started_at = math.inf
         self._ticked = -1.0, math.inf  # the simulated time, and when it was first seen
 
@@ -65,7 +67,7 @@ class RefereeNode(PolledNode):
             self._bumpers.append(f"{name}/{topics.BUMP}")
             self.listen(Empty, self._bumpers[-1], partial(self._on_bump, robot), RELIABLE)
         self._roster = Roster(self, self.get_namespace(), self._on_report)
-        _say(f"Starting Gazebo and {scenario.robots} robots in {self.get_namespace()} on {scenario.name}")
+        say(f"Starting Gazebo and {scenario.robots} robots in {self.get_namespace()} on {scenario.name}")
 
     def poll(self, now: float) -> float:
         judge = self._judge
@@ -76,12 +78,12 @@ class RefereeNode(PolledNode):
         ):
             self.running = False
         elif self._has_stalled(now):
-            _say(f"error: no pose has come from Gazebo for {_STALL_TIMEOUT:.0f} s")
+            say(f"error: no pose has come from Gazebo for {_STALL_TIMEOUT:.0f} s")
             self.running = False
         else:
             self._box.update()
-            if self._progress_is_due(now):
-                _say(f"{judge.time:.0f} s: {len(self._names) - len(judge.away)} of {len(self._names)} home")
+            if self._pace.is_due(now):
+                say(f"{judge.time:.0f} s: {len(self._names) - len(judge.away)} of {len(self._names)} home")
         return self.now() + _CHECK_PERIOD if self.running else now
 
     def finish(self) -> int:
@@ -92,10 +94,10 @@ class RefereeNode(PolledNode):
         for robot in judge.away:
             report = reports.get(self._names[robot])
             state = report.summary if report else "silent"
-            _say(f"{self._names[robot]}, at {format_cell(judge.cells[robot])}, is {state}")
+            say(f"{self._names[robot]}, at {format_cell(judge.cells[robot])}, is {state}")
         score = score_paths(paths, np.array(judge.goals, np.int32))
         contacts = sum(judge.contacts.values())
-        _say(
+        say(
             f"{score.home} of {len(self._names)} robots home after {len(paths) - 1} steps "
             f"({judge.time:.1f} s simulated in {self.now() - self._started_at:.1f} s): "
             f"cost {score.cost}, {contacts} collisions"
@@ -119,15 +121,14 @@ class RefereeNode(PolledNode):
         if not all(self.count_publishers(self._full(topic)) for topic in self._bumpers):
             missing.append("the bridge")
         if not missing and control.set_paused(False):
-            self._started_at = self._progress_at = self.now()
-            _say(f"Gazebo is running with {len(self._names)} robots")
+            self._started_at = self.now()
+            self._pace.restart(self._started_at)
+            say(f"Gazebo is running with {len(self._names)} robots")
         elif now > self._created_at + _START_TIMEOUT:
-            _say(
-                f"error: nothing heard from {names.list_some(missing) or 'Gazebo'} in {_START_TIMEOUT:.0f} s"
-            )
+            say(f"error: nothing heard from {names.list_some(missing) or 'Gazebo'} in {_START_TIMEOUT:.0f} s")
             self.running = False
-        elif self._progress_is_due(now):
-            _say(f"waiting for {names.list_some(missing) or 'Gazebo'}")
+        elif self._pace.is_due(now):
+            say(f"waiting for {names.list_some(missing) or 'Gazebo'}")
 
     def _has_stalled(self, now: float) -> bool:
         """Whoever has Gazebo's window may have paused it."""
@@ -138,11 +139,6 @@ class RefereeNode(PolledNode):
     def _full(self, topic: str) -> str:
         return names.in_fleet(self.get_namespace(), topic)
 
-    def _progress_is_due(self, now: float) -> bool:
-        if due := now >= self._progress_at + _PROGRESS_PERIOD:
-            self._progress_at = now
-        return due
-
     def _on_pose(self, robot: int, message: PoseStamped) -> None:
         self._judge.see(robot, seconds_of(message.header.stamp), pose_of(message.pose))
 
@@ -150,12 +146,8 @@ class RefereeNode(PolledNode):
         if parties := self._judge.bump(robot):
             first, second = [*(self._names[party] for party in parties), "an obstacle"][:2]
             place = format_cell(self._judge.cells[robot])
-            _say(f"{self._judge.time:.1f} s: {first} has touched {second} at {place}")
+            say(f"{self._judge.time:.1f} s: {first} has touched {second} at {place}")
 
     def _on_report(self, report: Report, _: Report | None) -> None:
         if report.name in self._names and report.goal and self._judge.scenario.frame.contains(report.goal):
             self._judge.set_goal(self._names.index(report.name), report.goal)
-
-
-def _say(line: str) -> None:
-    print(line, flush=True)

@@ -17,6 +17,7 @@ from gnn_planner.nodes import messages
 from gnn_planner.nodes.dealer import Dealer
 from gnn_planner.nodes.messages import LATCHED, RELIABLE
 from gnn_planner.nodes.polled import PolledNode
+from gnn_planner.nodes.progress import Pace, say
 from gnn_planner.nodes.reports import HEARTBEAT, Report, Roster
 from gnn_planner.nodes.stop_switch import StopSwitch
 from gnn_planner.simulation.grid_world import GridWorld
@@ -61,7 +62,8 @@ class WorldNode(PolledNode):
         self._step_wanted = True  # so that a robot with a new goal, or one that has restarted, gets a scan
         self._disturbed = False  # by a stop, or by a user's goal
         self._resting_because = ""
-        self._created_at = self._progress_at = time.monotonic()
+        self._created_at = time.monotonic()
+        self._pace = Pace(_PROGRESS_PERIOD, self._created_at)
         self._started_at = self._ended_at = self._step_began_at = self._scanned_at = math.inf
 
         self._scans = [
@@ -79,7 +81,7 @@ class WorldNode(PolledNode):
         self._switch.announce()
         prior_map = messages.map_message(scenario.blocked, self._frame, known=settings.prior_map)
         self.create_publisher(OccupancyGrid, names.MAP, LATCHED).publish(prior_map)
-        _say(f"Starting {scenario.robots} robots in {fleet} on {scenario.name}")
+        say(f"Starting {scenario.robots} robots in {fleet} on {scenario.name}")
 
     def poll(self, now: float) -> float:
         if self._started_at == math.inf:
@@ -99,16 +101,16 @@ class WorldNode(PolledNode):
             self._write_record(lockstep=not (timeouts or self._uav or self._disturbed))
         for report in reports:
             if report.state in ("stuck", "duplicate"):
-                _say(f"{report.name} is {report.summary}")
+                say(f"{report.name} is {report.summary}")
         took = f"{world.steps} steps ({min(self._ended_at, time.monotonic()) - self._started_at:.2f} s)"
         faults = f"{world.collisions} collisions, {timeouts} timeouts"
         if self._dealer:
             tally = self._dealer.dispatcher.tally(world.steps)
             pace = f"throughput {tally.throughput:.3f} goals a step, longest gap {tally.longest_gap} steps"
-            _say(f"{tally.goals} goals reached in {took}: {pace}, {faults}")
+            say(f"{tally.goals} goals reached in {took}: {pace}, {faults}")
             return 0 if world.out_of_steps and not world.collisions else 1
         cost = "" if world.goal_changes else f"cost {score_paths(world.paths, world.goals).cost}, "
-        _say(f"{world.home} of {len(self._names)} robots home after {took}: {cost}{faults}")
+        say(f"{world.home} of {len(self._names)} robots home after {took}: {cost}{faults}")
         return 0 if world.all_home and not world.collisions else 1
 
     def _write_record(self, *, lockstep: bool) -> None:
@@ -130,14 +132,15 @@ class WorldNode(PolledNode):
             self._all_up_at = min(self._all_up_at, now)
             if now < self._all_up_at + self._uav_wait:
                 return now + _START_CHECK
-            _say(f"All {len(self._names)} robots are up" + ("; the UAV is not" if self._uav_wait else ""))
-            self._started_at = self._progress_at = now
+            say(f"All {len(self._names)} robots are up" + ("; the UAV is not" if self._uav_wait else ""))
+            self._started_at = now
+            self._pace.restart(now)
             return now
         if now > self._created_at + _START_TIMEOUT:
-            _say(f"error: nothing heard from {names.list_some(missing)} in {_START_TIMEOUT:.0f} s")
+            say(f"error: nothing heard from {names.list_some(missing)} in {_START_TIMEOUT:.0f} s")
             self.running = False
-        elif self._progress_is_due(now):
-            _say(f"{len(self._names) - len(missing)} of {len(self._names)} robots are up")
+        elif self._pace.is_due(now):
+            say(f"{len(self._names) - len(missing)} of {len(self._names)} robots are up")
         return now + _START_CHECK
 
     def _is_up(self, robot: int) -> bool:
@@ -157,10 +160,11 @@ class WorldNode(PolledNode):
         if cause and not self._step_wanted and (world.paused or self._is_hopeless()):
             if cause != self._resting_because:
                 self._resting_because = cause
-                _say(f"step {world.steps}: {world.home} of {len(self._names)} home; {cause}")
+                say(f"step {world.steps}: {world.home} of {len(self._names)} home; {cause}")
             return now + HEARTBEAT
         if not cause and self._resting_because:
-            self._resting_because, self._progress_at = "", now
+            self._resting_because = ""
+            self._pace.restart(now)
         self._open_step(now)
         return now
 
@@ -191,14 +195,14 @@ class WorldNode(PolledNode):
 
     def _run_step(self, now: float) -> float:
         world = self._world
-        if not self._resting_because and self._progress_is_due(now):
+        if not self._resting_because and self._pace.is_due(now):
             late = [self._names[robot] for robot in sorted(world.unanswered)]
             stalled = world.waiting and now > self._step_began_at + 2 * _PROGRESS_PERIOD
             note = f"; waiting for {names.list_some(late)}" if stalled else ""
             if self._dealer:
-                _say(f"step {world.steps}: {self._dealer.dispatcher.tally(world.steps).goals} goals{note}")
+                say(f"step {world.steps}: {self._dealer.dispatcher.tally(world.steps).goals} goals{note}")
             else:
-                _say(f"step {world.steps}: {world.home} of {len(self._names)} home{note}")
+                say(f"step {world.steps}: {world.home} of {len(self._names)} home{note}")
         deadline = self._step_began_at + self._step_time + self._move_timeout * world.waiting
         if now >= deadline:
             world.end_step(idle=bool(self._idle_because()))
@@ -214,11 +218,6 @@ class WorldNode(PolledNode):
             self._rescan.clear()
             for robot, observation in zip(robots, self._world.observe(robots, now), strict=True):
                 self._scans[robot].publish(messages.scan_message(observation, self._frame))
-
-    def _progress_is_due(self, now: float) -> bool:
-        if due := now >= self._progress_at + _PROGRESS_PERIOD:
-            self._progress_at = now
-        return due
 
     def _on_move(self, robot: int, message: Vector3Stamped) -> None:
         if (command := messages.read_move(message, self._frame)) and self._ended_at == math.inf:
@@ -240,7 +239,3 @@ class WorldNode(PolledNode):
             self._step_wanted = True
         if not self._in_step:
             self.wake_at = 0.0
-
-
-def _say(line: str) -> None:
-    print(line, flush=True)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from gnn_planner.errors import InputError
+from gnn_planner.errors import InputError, check_choice
 from gnn_planner.perception.sweep import NO_RETURNS
 
 DRIVES = ("differential", "holonomic")
@@ -29,8 +29,7 @@ class Base:
 
     def __post_init__(self) -> None:
         for name, allowed in (("drive", DRIVES), ("lidar_no_return", NO_RETURNS)):
-            if getattr(self, name) not in allowed:
-                raise InputError(name, f"{getattr(self, name)!r} is not one of {', '.join(allowed)}")
+            check_choice(name, getattr(self, name), allowed)
         if len(self.lidar_blind) % 2 or not all(map(math.isfinite, self.lidar_blind)):
             raise InputError("lidar_blind", "it takes pairs of angles: from, to")
         for name in ("max_speed", "max_turn_rate", "acceleration", "turn_acceleration"):

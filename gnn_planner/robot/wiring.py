@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gnn_planner.errors import InputError
+from gnn_planner.errors import check_choice
 
 COMMAND_TYPES = ("Twist", "TwistStamped")
 POSE_TYPES = ("Odometry", "PoseStamped", "PoseWithCovarianceStamped", "tf")
@@ -23,5 +23,4 @@ class Wiring:
     def __post_init__(self) -> None:
         choices = {"command_type": COMMAND_TYPES, "pose_type": POSE_TYPES, "pose_frame": POSE_FRAMES}
         for name, allowed in choices.items():
-            if getattr(self, name) not in allowed:
-                raise InputError(name, f"{getattr(self, name)!r} is not one of {', '.join(allowed)}")
+            check_choice(name, getattr(self, name), allowed)
