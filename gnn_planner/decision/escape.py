@@ -47,12 +47,14 @@ class Escapes:
         beacons: np.ndarray,
         inbox: Inbox,
         records: Records,
+        excused: NDArray[np.bool_],
     ) -> None:
+        """`excused` robots lead no plan, even if they have asked to."""
         heard = np.frombuffer(inbox.records, BEACON)
         leaders = _elect(
             self._plans, step, self._ids, cells, beacons, inbox.ids, inbox.cells, heard, inbox.links
         )
-        for leader in leaders.tolist():
+        for leader in leaders[~excused[leaders]].tolist():
             near = inbox.links[leader][inbox.links[leader] >= 0]
             near = near[heard["plan"][near] == 0]
             found = plan_escape(

@@ -11,6 +11,7 @@ from gnn_planner.decision.escape import Escapes
 from gnn_planner.decision.plan import PLAN_BYTES
 from gnn_planner.decision.progress import PROGRESS, track_progress
 from gnn_planner.decision.settings import Settings
+from gnn_planner.decision.shared_goal import NOBODY, announce_queues, join_queues, new_queues
 from gnn_planner.decision.shield import propose_moves
 from gnn_planner.perception.belief import Beliefs
 from gnn_planner.policy.beacon import BEACON
@@ -59,6 +60,7 @@ class Planner:
         self._observer = Observer(manifest.observation, self.beliefs)
         self._escapes = Escapes(self._ids, settings.seed)
         self._progress = np.zeros(len(ids), PROGRESS)
+        self._queues = new_queues(len(ids))
         # With delayed hops: the features that wait for the next step, each at its place in the record.
         self._held_back = np.zeros((len(ids), manifest.hops * manifest.message_bytes), np.uint8)
 
@@ -70,16 +72,19 @@ class Planner:
         cells, scans = np.ascontiguousarray(cells, np.int32), np.ascontiguousarray(scans, np.uint8)
         settings, terrain, progress = self._settings, self.beliefs.terrain, self._progress
         beacons = self._observer.announce(cells, scans)
+        announce_queues(self._queues, cells, beacons)
         track_progress(progress, step, cells, beacons, self.beliefs.nearest)
         if settings.escape:
             self._escapes.announce(step, cells, progress, beacons)
         inbox = yield _as_records(beacons)
 
         awake = self._observer.listen(cells, inbox)
+        awake = awake[~join_queues(self._queues, self.beliefs.cost_to_go, cells, beacons, inbox)[awake]]
+        excused = self._queues["joined"]
         observations = self._observer.observe(awake, cells, scans, inbox)
         records = np.zeros((len(cells), self.rounds[1].size), np.uint8)
         if settings.escape:
-            self._escapes.lead(step, cells, terrain, progress, beacons, inbox, records)
+            self._escapes.lead(step, cells, terrain, progress, beacons, inbox, records, excused)
         outputs = self._model.encode(observations) if len(awake) else [_NO_SCORES]
         if self._model.manifest.hops:
             self._write_first_features(records, awake, outputs)
@@ -87,6 +92,7 @@ class Planner:
             inbox = yield records
         if settings.escape:
             self.planned = self._escapes.follow(step, cells, progress, records, inbox)
+            self.planned[excused] = -1
         scores = yield from self._run_hops(cells, awake, outputs, inbox)
         self.scoring = Scoring(awake, observations, scores)
 
@@ -112,8 +118,15 @@ class Planner:
         )
         return Proposals(moves, ballots["priority"].copy())
 
-    def set_goal(self, robot: int, goal: Cell) -> None:
+    def set_goal(self, robot: int, goal: Cell, *, passing: bool = False) -> None:
+        """A robot that is only `passing` neither queues for the cell, nor keeps others from it."""
         self.beliefs.set_goal(robot, goal)
+        self._queues[robot] = (passing, NOBODY, False, False)
+
+    def queues_behind(self, robot: int) -> tuple[int, bool] | None:
+        """The id of a robot that has the same goal and is ahead of this one, and whether it is on it."""
+        _, behind, is_owner, _ = self._queues[robot].item()
+        return None if behind == NOBODY else (behind, is_owner)
 
     def set_overhead(self, cells: NDArray[np.uint8]) -> None:
         """See `Beliefs.set_overhead`. It may be called at any time, and counts from the next step."""
@@ -125,6 +138,7 @@ class Planner:
         self._escapes.keep(robots)
         self._ids, self._progress = self._ids[robots], self._progress[robots]
         self.planned, self._held_back = self.planned[robots], self._held_back[robots]
+        self._queues = self._queues[robots]
 
     def _write_first_features(self, records: Records, awake: np.ndarray, outputs: list[np.ndarray]) -> None:
         if self._settings.delayed_hops:

@@ -13,6 +13,7 @@ BEACON = np.dtype(
         ("routes", "<i8", (2,)),  # the cheapest way, with ties going vertically and horizontally
         ("frustration", "u1"),  # non-zero when the robot asks to lead an escape
         ("plan", "u1"),  # the tag of the escape plan it follows, or 0
+        ("holds_goal", "u1"),  # it is on its goal to stay, or queues for it
     ]
 )
 

@@ -1,13 +1,10 @@
-"""A robot's goal: which ones it takes, and what it makes for when it has none or cannot have it."""
+"""A robot's goal: which ones it takes, and how it answers them."""
 
 import math
-from collections.abc import Iterable
 
-from gnn_planner.robot.peers import Peer
 from gnn_planner.robot.signals import Status
 from gnn_planner.world.grid import UNREACHABLE, Blocked, Cell, distances_to, format_cell
 
-_QUEUE_MOVES = 2  # from a goal that is taken, at which a robot waits for it
 _REJECTED_FOR = 3.0  # seconds, so that someone who watches the status sees it
 
 
@@ -15,7 +12,6 @@ class Errand:
     def __init__(self, goal: Cell | None, walls: Blocked) -> None:
         """`walls` are those of the prior map."""
         self.goal = None if goal is None else (int(goal[0]), int(goal[1]))
-        self.taken_by: int | None = None  # the robot that has the same goal, and is on it
         self._walls = walls
         self._answer: Status | None = None  # to the last goal that was sent
         self._answer_until = math.inf  # set when it is first read
@@ -26,7 +22,7 @@ class Errand:
             self.reject(refusal)
             return refusal
         self.goal = None if goal is None else (int(goal[0]), int(goal[1]))
-        self._answer, self._answer_until, self.taken_by = Status("accepted"), math.inf, None
+        self._answer, self._answer_until = Status("accepted"), math.inf
         return ""
 
     def reject(self, reason: str) -> None:
@@ -38,15 +34,11 @@ class Errand:
             self._answer_until = min(self._answer_until, now + _REJECTED_FOR)
         return self._answer if now < self._answer_until else None
 
-    def aim(self, step: int, cell: Cell, peers: Iterable[Peer]) -> Cell:
+    def aim(self, cell: Cell) -> Cell:
         """Once a step: the cell to make for. One that aims at where it stands makes way for everybody."""
         if self._answer and self._answer.state == "accepted":
             self._answer = None
-        goal, self.taken_by = self.goal, None
-        if goal and 0 < abs(goal[0] - cell[0]) + abs(goal[1] - cell[1]) <= _QUEUE_MOVES:
-            there = (peer.frame for peer in peers if peer.frame.cell == peer.cell_at(step) == goal)
-            self.taken_by = next((frame.sender for frame in there if frame.home), None)
-        return goal if goal and self.taken_by is None else cell
+        return self.goal or cell
 
     def _refusal(self, goal: Cell, cell: Cell | None) -> str:
         height, width = self._walls.shape

@@ -30,7 +30,7 @@ _REQUEST = struct.Struct("<HHB")  # cell, a bit for each side; the ticket is the
 _GRANT = struct.Struct("<HIIHHB")
 _LENGTH = struct.Struct("<H")
 _CHECK = struct.Struct("<I")
-_MISSED, _REQUESTS, _HOME = 1 << 5, 1 << 6, 1 << 7  # flags, above the phase (2 bits) and `behind` (3 bits)
+_MISSED, _REQUESTS = 1 << 5, 1 << 6  # flags, above the phase (2 bits) and `behind` (3 bits)
 
 
 @dataclass(slots=True)
@@ -50,7 +50,6 @@ class Frame:
     records: tuple[bytes, ...] = ()  # the latest ones, oldest first, without their trailing zeros
     request: Request | None = None
     grants: tuple[Grant, ...] = ()
-    home: bool = False  # it ends `step` on its goal, as far as it knows
 
 
 class FrameError(ValueError):
@@ -82,7 +81,7 @@ class Codec:
             frame.serial,
             frame.step,
             *frame.cell,
-            flags | _HOME * frame.home,
+            flags,
             frame.published,
             len(grants),
             len(records),
@@ -155,5 +154,5 @@ class Codec:
         if not sound or at != len(body):
             raise FrameError("malformed")
         state = (behind, phase, move, priority, links, bool(flags & _MISSED), published)
-        rest = (tuple(records), request, tuple(grants), bool(flags & _HOME))
+        rest = (tuple(records), request, tuple(grants))
         return Frame(sender, boot, serial, step, (row, col), *state, *rest)

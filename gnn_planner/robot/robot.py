@@ -50,14 +50,14 @@ class Robot:
             raise InputError("robot id", f"{robot_id} is outside 0 to {MAX_ID}")
         self.id, self.boot = robot_id, secrets.randbits(32) if boot is None else boot
         self._errand = Errand(goal, blocked if settings.prior_map else np.zeros_like(blocked))
-        self._waypoint = self.goal or (0, 0)
+        self._waypoint = (self.goal or (0, 0), False)  # the planner's goal, and whether it is only passing
         self.held = False  # while set, the robot starts no move but still answers its neighbours
         self.fault = ""  # what the host says keeps the body from moving
         self.wake_at = math.inf
         self.counters: Counter[str] = Counter()
         self._timing = timing = timing or Timing()
         self._shape, self._alarm = blocked.shape, Alarm()
-        ids, goals = np.array([robot_id]), np.array([self._waypoint], np.int32)
+        ids, goals = np.array([robot_id]), np.array([self._waypoint[0]], np.int32)
         self._planner = planner = Planner(model, settings, ids=ids, goals=goals, maps=blocked[None])
         self.scan_reach = scan_reach(planner.fov, planner.r_comm)
         self.link = Link(network or Network(), timing, planner, model.manifest.digest, self.counters)
@@ -119,8 +119,9 @@ class Robot:
             return Status("arrived")
         if not self._driver.opening and now - claims.seen.time > self._timing.silence:
             return Status("stuck", "the pose or the scan is out of date")
-        if self._errand.taken_by is not None:
-            return Status("stuck", f"robot {self._errand.taken_by} has the same goal, and is on it")
+        if ahead := self._planner.queues_behind(0):
+            place = "is on it" if ahead[1] else "is ahead in the queue"
+            return Status("stuck", f"robot {ahead[0]} has the same goal, and {place}")
         if self._detour.cut_off_for:
             cells = ", ".join(map(format_cell, sorted(self._detour.silent)))
             return Status("stuck", f"no route past the silent robot at {cells}")
@@ -251,10 +252,10 @@ class Robot:
             link.drop_records()
         link.move_to(cell, self._shape)
         sensed = self._survey(seen)
-        waypoint, closed = self._detour.steer(cell, self._errand.aim(step, cell, link.peers.values()))
-        if waypoint != self._waypoint:
-            self._planner.set_goal(0, waypoint)
-            self._waypoint = waypoint
+        waypoint, closed = self._detour.steer(cell, self._errand.aim(cell))
+        if (waypoint, passing := waypoint != self.goal) != self._waypoint:
+            self._planner.set_goal(0, waypoint, passing=passing)
+            self._waypoint = (waypoint, passing)
         view = View(seen, cell, self._planner.fov)
         others = sensed - {cell}
         if not lockstep:  # move this robot and its neighbours to where they will be
@@ -355,6 +356,5 @@ class Robot:
             records=link.records_to_send(now),
             request=driver.request(link.serial, sides) if sides else None,
             grants=grants,
-            home=turn.next_cell == self.goal,
         )
         return link.send(frame, now, news=news)
