@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from gnn_planner.world.grid import Cell
+if TYPE_CHECKING:  # `grid` loads numba, which reading a YAML file must not wait for
+    from gnn_planner.world.grid import Cell
 
 
 class Pose(NamedTuple):
@@ -35,15 +36,15 @@ class GridFrame:
     cell_size: float = 1.0
     origin: Pose = Pose()  # noqa: RUF009 (immutable) of the lower left corner
 
-    def contains(self, cell: Cell) -> bool:
+    def contains(self, cell: "Cell") -> bool:
         return 0 <= cell[0] < self.height and 0 <= cell[1] < self.width
 
-    def centre(self, cell: Cell) -> Pose:
+    def centre(self, cell: "Cell") -> Pose:
         """Facing along the row."""
         x, y = (cell[1] + 0.5) * self.cell_size, (self.height - cell[0] - 0.5) * self.cell_size
         return self.origin.compose(Pose(x, y))
 
-    def cell_at(self, x: float, y: float) -> Cell:
+    def cell_at(self, x: float, y: float) -> "Cell":
         """It may be off the grid."""
         local = self.origin.inverse().compose(Pose(x, y))
         return self.height - 1 - math.floor(local.y / self.cell_size), math.floor(local.x / self.cell_size)
