@@ -24,8 +24,8 @@ from rich.progress import Progress
 from gnn_planner.decision.planner import Planner
 from gnn_planner.decision.settings import Settings
 from gnn_planner.formats.plain_yaml import read_yaml
+from gnn_planner.formats.text import write_whole
 from gnn_planner.learning.episodes import Episode
-from gnn_planner.learning.storage import write_whole
 from gnn_planner.learning.trainer import train
 from gnn_planner.policy.inbox import Inbox
 from gnn_planner.policy.manifest import FILE_NAME

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gnn_planner.cli.eval_results import Case, both_solved
-from gnn_planner.formats.text import writing
+from gnn_planner.formats.text import write_whole
 from gnn_planner.simulation.evaluation import Trial
 
 _POINTS = 400  # at most, along a curve
@@ -43,8 +43,8 @@ def draw_results(groups: dict[int, list[Case]], trial: Trial) -> Figure:
 
 
 def write_plot(path: Path, groups: dict[int, list[Case]], trial: Trial) -> None:
-    with writing(path):
-        draw_results(groups, trial).savefig(path)
+    with write_whole(path) as file:
+        draw_results(groups, trial).savefig(file, format=path.suffix[1:].lower())
 
 
 def _draw_home(axes: Axes, cases: list[Case], end: int, style: dict[str, Any]) -> None:

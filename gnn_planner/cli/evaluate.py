@@ -15,7 +15,8 @@ from gnn_planner.cli.options import (
     time_limit_option,
     uav_option,
 )
-from gnn_planner.cli.outputs import ProgressBar, check_outputs, print_table, record_rows, record_runs
+from gnn_planner.cli.outputs import ProgressBar, print_table, record_rows, record_runs
+from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
 from gnn_planner.formats.scenarios import load_scenario
@@ -67,7 +68,7 @@ def command(
         raise click.UsageError("--time-limit is for --expert")
     if plot_file and plot_file.suffix.lower() not in _PLOT_SUFFIXES:
         raise InputError(plot_file, f"a plot's name must end in one of {', '.join(_PLOT_SUFFIXES)}")
-    check_outputs(files, paths_file, csv_file, plot_file)
+    check_outputs(files, paths_file, csv_file, plot_file, models=[settings.model])
     faults = None
     if (loss, delay_ms, crash) != (None, None, None):
         faults = Faults(
@@ -97,10 +98,12 @@ def command(
             record_run(scenario, outcome.paths, goal_changes=outcome.goal_changes, **details)
             record_row(cases[-1].row)
     groups = group_by_team_size(cases)
-    print_table([summarise(group, trial) for group in groups.values()])
-    for line in list_trouble(cases):
-        click.echo(line)
-    if plot_file:
-        from gnn_planner.cli.eval_plot import write_plot  # matplotlib is slow to import
+    try:
+        print_table([summarise(group, trial) for group in groups.values()])
+        for line in list_trouble(cases):
+            click.echo(line)
+    finally:  # a table that cannot be printed must not cost the plot
+        if plot_file:
+            from gnn_planner.cli.eval_plot import write_plot  # matplotlib is slow to import
 
-        write_plot(plot_file, groups, trial)
+            write_plot(plot_file, groups, trial)

@@ -6,7 +6,7 @@ import click
 from rich.console import Console
 
 from gnn_planner.cli.options import OutputPath, gridding_options
-from gnn_planner.cli.outputs import check_outputs
+from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.errors import InputError
 from gnn_planner.formats.movingai import write_map
 from gnn_planner.formats.scenarios import grid_of, open_file

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gnn_planner.formats.text import writing
+from gnn_planner.formats.text import write_bytes
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import Blocked
 from gnn_planner.world.gridding import FineMap
@@ -49,8 +49,7 @@ def write_picture(
         _write(image, str(number), x + 15, y - 9, _DOORWAY)
     _draw_legend(image)
     _draw_axes(image, frame, scale)
-    with writing(path):
-        path.write_bytes(cv2.imencode(".png", image)[1].tobytes())
+    write_bytes(path, cv2.imencode(".png", image)[1].tobytes())
 
 
 def _crop(colours: Image, frame: GridFrame, fine: FineMap) -> tuple[Image, GridFrame]:

@@ -2,8 +2,7 @@
 
 import csv
 import io
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,42 +14,67 @@ from rich.table import Table
 
 from gnn_planner.errors import InputError
 from gnn_planner.formats.run_record import format_run_record
-from gnn_planner.formats.scenarios import named_files
+from gnn_planner.formats.saving import extend_file, find_stream, real_path, replace_file
 from gnn_planner.formats.text import writing
+from gnn_planner.streams import open_stream
 
 Item = TypeVar("Item")
-
-
-def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
-    """Refuse, before any work, an output that cannot be written or would replace an input."""
-    taken = {path.resolve() for path in inputs}
-    if any(path and path.exists() for path in outputs):
-        taken |= {named.resolve() for path in inputs for named in named_files(path)}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise InputError(path, "is already an input or another output; it would be overwritten")
-        if not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise InputError(path, "cannot be written: it is read-only, or its folder is missing")
-        taken.add(path.resolve())
 
 
 @contextmanager
 def growing_file(path: Path | None) -> Iterator[Callable[[str], None]]:
     """Yields `write(text)`, so that an interrupted command keeps its results so far.
 
-    An earlier file stays until there is something to replace it. With no path, nothing is written.
+    With no path, nothing is written.
     """
-    mode = "w"
+    if path is None:
+        yield lambda text: None
+        return
+    with writing(path):
+        stream = find_stream(path)
+        opened = _growing_stream(open_stream(stream, str(path))) if stream else _growing_on_disk(path)
+    with opened as add:
+        yield lambda text: add(text.encode(errors="backslashreplace"))
 
-    def write(text: str) -> None:
-        nonlocal mode
-        if path:
-            with writing(path), path.open(mode, encoding="utf-8", errors="backslashreplace") as file:
-                file.write(text)
-        mode = "a"
 
-    yield write
-    write("")
+@contextmanager
+def _growing_stream(stream: io.BufferedWriter) -> Iterator[Callable[[bytes], None]]:
+    """It stays open, since a named pipe's reader would take a close for the end."""
+
+    def add(content: bytes) -> None:
+        stream.write(content)
+        stream.flush()
+
+    with stream:
+        yield add
+
+
+@contextmanager
+def _growing_on_disk(path: Path) -> Iterator[Callable[[bytes], None]]:
+    """An earlier file makes way for the first result. A failed write or a bad input puts it back."""
+    target = real_path(path)
+    earlier = target.with_name(f".{target.name}.earlier") if target.exists() else None
+    begun = False
+
+    def add(content: bytes) -> None:
+        nonlocal begun
+        with writing(path):
+            if begun:
+                extend_file(target, content)
+            else:
+                replace_file(target, content, set_aside=earlier)
+        begun = True
+
+    try:
+        yield add
+        add(b"")
+    except InputError:
+        if begun and earlier:
+            earlier.replace(target)
+        raise
+    finally:
+        if begun and earlier:
+            earlier.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -20,9 +20,11 @@ from gnn_planner.cli.options import (
     scenarios_argument,
     time_limit_option,
 )
-from gnn_planner.cli.outputs import check_outputs, print_table, record_runs, show_progress
+from gnn_planner.cli.outputs import print_table, record_runs, show_progress
+from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.formats.libmrp import write_problem, write_schedule
 from gnn_planner.formats.scenarios import load_scenario
+from gnn_planner.formats.text import write_text
 from gnn_planner.search.experts import DEFAULT_WEIGHT, SOLVERS, compile_kernels, solve
 from gnn_planner.workers import map_in_workers
 from gnn_planner.world.gridding import Gridding
@@ -94,8 +96,8 @@ def command(
             score = None
             if solution.paths is None:
                 unsolved.append(f"unsolved: {scenario.name}: {solution.reason}")
-                if schedule and schedule.is_file():
-                    schedule.write_text("")  # an earlier run's paths must not pass for this one's
+                if schedule and schedule.exists():
+                    write_text(schedule, "")  # an earlier run's paths must not pass for this one's
             else:
                 score = score_paths(solution.paths, scenario.goals)
                 record(scenario, solution.paths, source=f"the {solver} expert")

@@ -13,15 +13,16 @@ from click.core import ParameterSource
 
 from gnn_planner.cli.operating import require_ros
 from gnn_planner.cli.options import gridding_options, lifelong_option, run_options, uav_option
-from gnn_planner.cli.outputs import check_outputs
+from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError, check_choice
-from gnn_planner.fleet.gazebo import GazeboOptions, prepare_gazebo
+from gnn_planner.fleet.gazebo import GazeboOptions, prepare_gazebo, world_files
 from gnn_planner.fleet.grid import grid_processes
 from gnn_planner.fleet.hardware import hardware_processes, member_processes
 from gnn_planner.fleet.processes import Process
 from gnn_planner.fleet.simulation import prepare_simulation
 from gnn_planner.fleet.supervisor import run_processes
+from gnn_planner.formats.saving import real_path
 from gnn_planner.resources import share_path
 
 DEMO = share_path("config", "demo", "demo.scen")
@@ -99,12 +100,15 @@ def _check_options(backend: str) -> None:
 def _simulate(
     backend: str, own: dict[str, Any], scenario: Path, settings: Settings, **options: Any
 ) -> list[Process]:
-    check_outputs([scenario], options["paths_file"])
+    folder = own.pop("world_only", None)
+    written = world_files(folder) if folder and folder.exists() else []
+    if folder and options["paths_file"] and real_path(folder) == real_path(options["paths_file"]):
+        raise InputError(folder, "is given for both --world-only and --paths")
+    check_outputs([scenario], options["paths_file"], *written, models=[settings.model])
     settings = replace(settings, prior_map=False) if options["uav"] else settings
     run = prepare_simulation(scenario, settings, **options)
     if backend == "grid":
         return grid_processes(run, **own)
-    folder = own.pop("world_only")
     fleet, fleet_file, world = prepare_gazebo(run, GazeboOptions(**own, wait_for_nodes=not folder), folder)
     if folder:
         click.echo(f"Start the robots with: --backend hardware --fleet {fleet_file} [--robot NAME]", err=True)

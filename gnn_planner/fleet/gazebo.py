@@ -3,6 +3,7 @@
 import math
 import os
 import tempfile
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from gnn_planner.fleet.members import Member
 from gnn_planner.fleet.processes import Process, node_process, simulation_environment
 from gnn_planner.fleet.simulation import Simulation
 from gnn_planner.fleet.uav import Uav
+from gnn_planner.formats.plain_yaml import read_yaml
 from gnn_planner.formats.text import write_text, writing
 from gnn_planner.robot.wiring import Wiring
 from gnn_planner.simulation.gazebo import multicopter, rover, topics
@@ -63,6 +65,12 @@ class GazeboRun(NamedTuple):
     processes: list[Process]  # the referee, whose end is the run's, comes first
 
 
+def world_files(folder: Path) -> list[Path]:
+    """All that a run writes there: the fleet file, the world, the topic list, and each program's log."""
+    logs = (f"{role}.log" for role in ("server", "gui", "bridge"))
+    return [folder / name for name in ("fleet.yaml", "world.sdf", topics.LIST_FILE, *logs)]
+
+
 def prepare_gazebo(run: Simulation, options: GazeboOptions, folder: Path | None = None) -> GazeboRun:
     """Write the world, the topic list and the fleet file into `folder`, where Gazebo's logs go too.
 
@@ -74,7 +82,9 @@ def prepare_gazebo(run: Simulation, options: GazeboOptions, folder: Path | None 
     folder = Path(folder or tempfile.mkdtemp(prefix=f"{run.name}_")).absolute()
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    world, config_file, fleet_file = (folder / name for name in ("world.sdf", topics.LIST_FILE, "fleet.yaml"))
+    _check_folder(folder)
+    fleet_file, world, config_file, *_ = world_files(folder)
+    write_fleet(fleet, fleet_file)  # first, since it marks the other files as ours
     starts = {member.name: member.start for member in fleet.robots if member.start}
     write_text(
         world,
@@ -84,7 +94,6 @@ def prepare_gazebo(run: Simulation, options: GazeboOptions, folder: Path | None 
     )
     entries = topics.list_topics(namespace, list(starts), uav=run.uav, pose_noise=options.pose_noise)
     write_text(config_file, yaml.safe_dump(entries))
-    write_fleet(fleet, fleet_file)
 
     def process(node: str, own: dict[str, str], **parameters: Any) -> Process:
         environment = simulation_environment() | _gazebo_environment(run.name) | own
@@ -124,6 +133,18 @@ def _check(run: Simulation, options: GazeboOptions) -> None:
         raise InputError("robot radius", f"Gazebo's robots have one of {rover.RADIUS:g} m; give no less")
     if options.gui and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise InputError("gui", "there is no display to open Gazebo's window on")
+
+
+def _check_folder(folder: Path) -> None:
+    """An earlier simulation's files may be replaced, but not the user's own of the same names."""
+    fleet_file, *_ = files = world_files(folder)
+    with suppress(InputError):
+        if str(read_yaml(fleet_file).get("name")).startswith(names.SIMULATION):
+            return
+    for file in filter(Path.exists, files):
+        raise InputError(
+            file, "no simulation wrote this file, and it would be overwritten; name another folder"
+        )
 
 
 def _gazebo_environment(partition: str) -> dict[str, str]:

@@ -59,6 +59,7 @@ def prepare_simulation(
         manifest=model.manifest,
         supervisor=supervisor,
         max_steps=max_steps,
-        paths_file=paths_file,
+        # Another process writes it, and /dev/fd/N, a shell's name for a pipe, means nothing there.
+        paths_file=paths_file and paths_file.parent.resolve() / paths_file.name,
         uav=uav,
     )

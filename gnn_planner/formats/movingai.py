@@ -79,9 +79,7 @@ def write_scenario(path: Path, scenario: Scenario) -> None:
         (0, map_path.name, width, height, *start[::-1], *goal[::-1], abs(start - goal).sum())
         for start, goal in zip(scenario.starts, scenario.goals, strict=True)
     )
-    path.write_text(
-        "version 1\n" + "".join("\t".join(map(str, row)) + "\n" for row in rows), encoding="utf-8"
-    )
+    write_text(path, "version 1\n" + "".join("\t".join(map(str, row)) + "\n" for row in rows))
 
 
 def _robot_lines(path: Path) -> list[tuple[int, str]]:

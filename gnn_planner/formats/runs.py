@@ -85,6 +85,12 @@ def load_run(path: Path, choice: str = "1", scenario_file: Path | None = None) -
     return RecordedRun(scenario, record, has_map, count)
 
 
+def scenario_places(path: Path, name: str) -> list[Path]:
+    """The files that a record at `path` may mean by its scenario's `name`, the likeliest first."""
+    places = (Path(name), path.parent / name, path.parent / PureWindowsPath(name).name)
+    return list(filter(os.path.isfile, places))  # Path.is_file raises on a name that is too long
+
+
 def _read_record(path: Path, choice: str) -> tuple[RunRecord, int]:
     """The chosen record, which alone is parsed, and the number of records."""
     number = int(choice) if re.fullmatch(r"[0-9]{1,9}", choice) else None
@@ -129,9 +135,8 @@ def _names_in(line: str) -> tuple[str, ...]:
 
 
 def _find_scenario(path: Path, name: str) -> Path:
-    for file in (Path(name), path.parent / name, path.parent / PureWindowsPath(name).name):
-        if os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-            return file
+    for file in scenario_places(path, name):
+        return file
     raise InputError(path, f"the record has no map, and its scenario {name!r} is missing; give --scenario")
 
 

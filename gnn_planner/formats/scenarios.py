@@ -1,5 +1,6 @@
 """Opens any supported scenario or map file."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -35,11 +36,15 @@ def load_map(path: Path | str, gridding: Gridding = _USUAL) -> tuple[Blocked, Gr
 
 
 def named_files(path: Path) -> list[Path]:
-    """The other files that opening `path` reads: a Nav2 map's image, or a scenario's map."""
-    if path.suffix.lower() in _YAML:
-        content = read_yaml(path)
-        return [nav2.find_image(path, content)] if nav2.describes_map(content) else []
-    return [movingai.find_map(path)] if path.suffix.lower() == ".scen" else []
+    """The other files that `path` names, if it can be read: a Nav2 map's image, or a scenario's map."""
+    with suppress(InputError, OSError):
+        if not path.is_file():  # a pipe can be read only once
+            return []
+        if path.suffix.lower() in _YAML:
+            content = read_yaml(path)
+            return [nav2.find_image(path, content)] if nav2.describes_map(content) else []
+        return [movingai.find_map(path)]
+    return []
 
 
 def open_file(path: Path, robots: int | None, cell_size: float) -> Scenario | FineMap | Blocked:

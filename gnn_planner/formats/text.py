@@ -1,11 +1,14 @@
-"""Finding and reading users' files, within limits."""
+"""Finding, reading and writing users' files. Every failure is reported as bad input."""
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 
 from gnn_planner.errors import InputError
+from gnn_planner.formats.saving import find_stream, replace_file
+from gnn_planner.streams import open_stream
 
 MAX_FILE_BYTES = 16 * 2**20
 
@@ -38,9 +41,26 @@ def writing(path: object) -> Iterator[None]:
         raise InputError(path, f"cannot be written: {error.strerror}") from error
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, content: bytes) -> None:
+    """A file is replaced whole, or not at all."""
     with writing(path):
-        path.write_text(text, encoding="utf-8")
+        if stream := find_stream(path):
+            with open_stream(stream, str(path)) as file:
+                file.write(content)
+        else:
+            replace_file(path, content)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+@contextmanager
+def write_whole(path: Path) -> Iterator[io.BytesIO]:
+    """`write_bytes`, for a library that wants a file to write to."""
+    with io.BytesIO() as file:
+        yield file
+        write_bytes(path, file.getvalue())
 
 
 def find_beside(referrer: Path, name: str, role: str) -> Path:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from gnn_planner.formats.text import write_whole
+
 # `solved` and `excess` are percentages, from the rollouts that end a round; other rows have NaN there.
 CURVE = np.dtype([(name, float) for name in ("samples", "loss", "accuracy", "solved", "excess")])
 
@@ -12,9 +14,8 @@ def write_curves(curves: np.ndarray, folder: Path) -> None:
     from matplotlib.figure import Figure  # slow to import, and not needed until the first round ends
 
     header = ",".join(CURVE.names or ())
-    np.savetxt(
-        folder / "curves.csv", curves, fmt=["%d", *["%.4f"] * 4], delimiter=",", header=header, comments=""
-    )
+    with write_whole(folder / "curves.csv") as file:
+        np.savetxt(file, curves, fmt=["%d", *["%.4f"] * 4], delimiter=",", header=header, comments="")
     titles = {
         "loss": "Cross-entropy",
         "solved": "Validation cases solved, no escape (%)",
@@ -25,4 +26,5 @@ def write_curves(curves: np.ndarray, folder: Path) -> None:
         known = curves[np.isfinite(curves[name])]
         axes.plot(known["samples"], known[name], marker=".")
         axes.set(title=title, xlabel="samples")
-    figure.savefig(folder / "curves.png")
+    with write_whole(folder / "curves.png") as file:
+        figure.savefig(file, format="png")

@@ -13,11 +13,11 @@ import torch
 from torch import Tensor, nn
 
 from gnn_planner.errors import InputError
+from gnn_planner.formats.text import write_bytes, writing
 from gnn_planner.learning.default_network import DefaultNetwork
 from gnn_planner.learning.network import StagedNetwork
 from gnn_planner.learning.paper_network import PaperNetwork
 from gnn_planner.learning.recipe import NetworkRecipe
-from gnn_planner.learning.storage import write_whole
 from gnn_planner.policy.manifest import FILE_NAME, Manifest, digest_of
 from gnn_planner.policy.messages import NOBODY
 from gnn_planner.policy.model import LAST_OUTPUTS, OUTPUTS, Model, observation_size
@@ -55,14 +55,13 @@ def export_model(network: StagedNetwork, recipe: dict[str, Any], folder: Path) -
     model = Model(manifest, files)
     for stage, example in zip(stages, inputs, strict=True):
         _check_stage(model, stage, example)
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as scratch:
+    with writing(folder), tempfile.TemporaryDirectory() as scratch:
+        folder.mkdir(parents=True, exist_ok=True)
         manifest.write(Path(scratch))
         files.append((Path(scratch) / FILE_NAME).read_bytes())
     # The manifest goes last: a folder that has one is a whole model.
     for name, content in zip([*manifest.stage_files, FILE_NAME], files, strict=True):
-        with write_whole(folder / name) as file:
-            file.write(content)
+        write_bytes(folder / name, content)
 
 
 def load_weights(network: StagedNetwork, folder: Path) -> None:

@@ -8,11 +8,11 @@ from dataclasses import fields
 from pathlib import Path
 
 from gnn_planner.errors import InputError
+from gnn_planner.formats.saving import DRAFTS
 from gnn_planner.formats.sections import parse_section
-from gnn_planner.formats.text import read_text, writing
+from gnn_planner.formats.text import read_text, write_text, writing
 from gnn_planner.learning.cluster import Cluster
 from gnn_planner.learning.recipe import Recipe
-from gnn_planner.learning.storage import write_whole
 from gnn_planner.policy import manifest
 
 
@@ -37,14 +37,13 @@ def claim_folder(recipe: Recipe, out: Path, cluster: Cluster) -> Iterator[Path]:
             _check_same_run(record, recipe, cluster.size)
         cluster.wait_for_all()
         if cluster.leads and not record.exists():
-            with write_whole(record) as file:
-                file.write(json.dumps({"processes": cluster.size, **recipe.as_dict()}, indent=2).encode())
+            write_text(record, json.dumps({"processes": cluster.size, **recipe.as_dict()}, indent=2))
         yield work
 
 
 def _is_foreign(path: Path, work: Path) -> bool:
     """Anything but what a run leaves before it records its recipe, and datasets copied in for reuse."""
-    ours = ("process*.lock", "recipe.partial", "*-[0-9][0-9][0-9].npz")
+    ours = ("process*.lock", "recipe.partial", DRAFTS, "*-[0-9][0-9][0-9].npz")
     return path != work and not (path.parent == work and any(map(path.match, ours)))
 
 

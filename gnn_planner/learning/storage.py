@@ -1,27 +1,11 @@
-"""Files that a kill or a power cut cannot leave half-written."""
+"""Versioned archives of arrays: datasets and checkpoints."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
 from gnn_planner.errors import InputError
-from gnn_planner.formats.text import writing
-
-
-@contextmanager
-def write_whole(path: Path) -> Iterator[BinaryIO]:
-    """`path` keeps its old content until the new is on the disk."""
-    partial = path.with_suffix(".partial")
-    with writing(path):
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+from gnn_planner.formats.text import write_whole
 
 
 def save_arrays(path: Path, version: int, arrays: dict[str, np.ndarray], *, compress: bool) -> None:

@@ -24,6 +24,7 @@ from gnn_planner.nodes.reports import Report, Roster
 from gnn_planner.simulation.gazebo import control, topics
 from gnn_planner.simulation.gazebo.judge import Judge
 from gnn_planner.simulation.gazebo.obstruction import BoxDropper
+from gnn_planner.streams import ignore_closed_pipes
 from gnn_planner.world.grid import format_cell
 from gnn_planner.world.gridding import Gridding
 from gnn_planner.world.metrics import score_paths
@@ -41,6 +42,7 @@ _SETTLE = 1.5  # from the last robot's crossing into its goal until it stands th
 class RefereeNode(PolledNode):
     def __init__(self) -> None:
         super().__init__("referee")
+        ignore_closed_pipes()
         read = self.read_parameter
         self._settings, gridding = self.read_options(Settings), self.read_options(Gridding)
         scenario = load_scenario(read("scenario"), read("robots"), self._settings.seed, gridding=gridding)
@@ -90,6 +92,8 @@ class RefereeNode(PolledNode):
         if self._started_at == math.inf:
             return 1
         judge, paths = self._judge, self._judge.paths
+        if self._paths_file:
+            self._write_record()
         reports = self._roster.present()
         for robot in judge.away:
             report = reports.get(self._names[robot])
@@ -102,17 +106,18 @@ class RefereeNode(PolledNode):
             f"({judge.time:.1f} s simulated in {self.now() - self._started_at:.1f} s): "
             f"cost {score.cost}, {contacts} collisions"
         )
-        if self._paths_file:
-            record = format_run_record(
-                judge.scenario,
-                paths,
-                source="Gazebo",
-                settings=self._settings,
-                digest=self.read_parameter("digest"),
-                goal_changes=judge.goal_changes,
-            )
-            write_text(Path(self._paths_file), record)
         return 0 if score.solved and not contacts else 1
+
+    def _write_record(self) -> None:
+        record = format_run_record(
+            self._judge.scenario,
+            self._judge.paths,
+            source="Gazebo",
+            settings=self._settings,
+            digest=self.read_parameter("digest"),
+            goal_changes=self._judge.goal_changes,
+        )
+        write_text(Path(self._paths_file), record)
 
     def _await_start(self, now: float) -> None:
         missing = [

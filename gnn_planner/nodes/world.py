@@ -22,6 +22,7 @@ from gnn_planner.nodes.reports import HEARTBEAT, Report, Roster
 from gnn_planner.nodes.stop_switch import StopSwitch
 from gnn_planner.simulation.grid_world import GridWorld
 from gnn_planner.simulation.lifelong import DEFAULT_STEPS
+from gnn_planner.streams import ignore_closed_pipes
 from gnn_planner.world.gridding import Gridding
 from gnn_planner.world.metrics import score_paths
 
@@ -39,6 +40,7 @@ _HOPELESS_STEPS = 64  # in which nobody moved, after which a world that stays up
 class WorldNode(PolledNode):
     def __init__(self) -> None:
         super().__init__("world")
+        ignore_closed_pipes()
         read, fleet = self.read_parameter, self.get_namespace()
         self._settings = settings = self.read_options(Settings)
         gridding = self.read_options(Gridding)

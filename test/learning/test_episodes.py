@@ -4,8 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gnn_planner.errors import InputError
+from gnn_planner.formats.text import write_whole
 from gnn_planner.learning.episodes import Episode, load_episodes, save_episodes
-from gnn_planner.learning.storage import save_arrays, write_whole
+from gnn_planner.learning.storage import save_arrays
 from gnn_planner.search.anytime import plan_paths
 from gnn_planner.world.maps import random_map
 from gnn_planner.world.scenario import draw_scenario

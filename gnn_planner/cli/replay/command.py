@@ -6,13 +6,13 @@ from pathlib import Path
 import click
 
 from gnn_planner.cli.options import refuse_nan
-from gnn_planner.cli.outputs import check_outputs
+from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.cli.replay.page import make_page
 from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
-from gnn_planner.formats.runs import load_run
+from gnn_planner.formats.runs import load_run, scenario_places
 from gnn_planner.formats.sections import parse_section
-from gnn_planner.formats.text import writing
+from gnn_planner.formats.text import write_bytes
 from gnn_planner.policy.model import Model
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -51,14 +51,15 @@ def command(
         raise InputError(out, "the output's name must end in .html or .gif")
     if size and not is_gif:
         raise click.UsageError("--size is for a GIF")
-    check_outputs([file, scenario_file or file], out)
     run = load_run(file, choice or "1", scenario_file)
+    settings = parse_section(Settings, run.record.settings, file, "settings.")
+    models = [model_name] if model_name else _model_places(file, settings.model)
+    check_outputs([file, scenario_file, *scenario_places(file, run.record.name)], out, models=models)
     if run.runs_in_file > 1 and not choice:
         click.echo(f"{file} holds {run.runs_in_file} runs; showing the first. Choose with --run.", err=True)
     if not run.has_map:
         click.echo(f"{file} has no map, so no walls are drawn. Give --scenario.", err=True)
 
-    settings = parse_section(Settings, run.record.settings, file, "settings.")
     model = None
     if views and run.has_map and (run.record.settings or not is_gif):
         model = Model.load(model_name) if model_name else _load_own_model(file, settings.model)
@@ -68,17 +69,20 @@ def command(
         content = make_gif(run, settings.radio_range(model.manifest) if model else None, speed, size)
     else:
         content = make_page(run, model, replace(settings, model=model_name or settings.model), speed).encode()
-    with writing(out):
-        out.write_bytes(content)
+    write_bytes(out, content)
     click.echo(
         f"{out}: {run.scenario.robots} robots, {len(run.paths) - 1} steps, {len(content) / 1e6:.2f} MB"
     )
 
 
-def _load_own_model(file: Path, name: str) -> Model:
+def _model_places(file: Path, name: str) -> list[str]:
     """A model folder is looked for as it was given, and then from the record's folder."""
+    return [name, str(file.absolute().parent / name)]
+
+
+def _load_own_model(file: Path, name: str) -> Model:
     causes = []
-    for place in (name, file.absolute().parent / name):
+    for place in _model_places(file, name):
         try:
             return Model.load(place)
         except InputError as error:
