@@ -31,11 +31,21 @@ _DEFAULTS, _USUAL_CELLS = Settings(), Gridding()
 
 
 def load_scenario(
-    path: Path | str, robots: int | None = None, seed: int = 0, *, gridding: Gridding = _USUAL_CELLS
+    path: Path | str,
+    robots: int | None = None,
+    seed: int = 0,
+    *,
+    gridding: Gridding = _USUAL_CELLS,
+    map_file: Path | str | None = None,
 ) -> Scenario:
-    """A scenario's first `robots`, or all. On a bare map, starts and goals are drawn from `seed`."""
+    """A scenario's first `robots`, or all. On a bare map, starts and goals are drawn from `seed`.
+
+    `map_file` takes the place of the map that a MovingAI scenario names.
+    """
     _check_count("robots", robots)
-    return scenarios.load_scenario(path, robots, Settings(seed=seed).seed, gridding=gridding)
+    return scenarios.load_scenario(
+        path, robots, Settings(seed=seed).seed, gridding=gridding, map_file=map_file
+    )
 
 
 def make_scenario(walls: ArrayLike, starts: ArrayLike, goals: ArrayLike, name: str = "scenario") -> Scenario:

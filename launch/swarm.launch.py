@@ -22,6 +22,7 @@ from launch import LaunchDescription
 # Each but the scenario is the `swarm` option of the same name, and has that option's default.
 ARGUMENTS = {
     "scenario": "A scenario or a map. By default, the bundled demo.",
+    "map_file": "The .map of a MovingAI scenario. By default, the one that it names.",
     "robots": "Take the scenario's first N robots. By default, all.",
     "model": "A shipped model's name or a model folder.",
     "backend": "What the robots run on: grid (the default), gazebo or hardware.",

@@ -10,6 +10,7 @@ from gnn_planner.cli.options import (
     gridding_options,
     jobs_option,
     lifelong_option,
+    map_file_option,
     run_options,
     scenarios_argument,
     time_limit_option,
@@ -30,6 +31,7 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 @click.command("eval")
 @scenarios_argument
+@map_file_option
 @jobs_option
 @click.option("--expert", type=click.Choice(SOLVERS), help="Compare flowtime with this expert.")
 @time_limit_option
@@ -44,6 +46,7 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 @gridding_options
 def command(
     files: tuple[Path, ...],
+    map_file: Path | None,
     jobs: int,
     expert: str | None,
     time_limit: float | None,
@@ -68,7 +71,7 @@ def command(
         raise click.UsageError("--time-limit is for --expert")
     if plot_file and plot_file.suffix.lower() not in _PLOT_SUFFIXES:
         raise InputError(plot_file, f"a plot's name must end in one of {', '.join(_PLOT_SUFFIXES)}")
-    check_outputs(files, paths_file, csv_file, plot_file, models=[settings.model])
+    check_outputs([*files, map_file], paths_file, csv_file, plot_file, models=[settings.model])
     faults = None
     if (loss, delay_ms, crash) != (None, None, None):
         faults = Faults(
@@ -83,7 +86,9 @@ def command(
         expert=expert,
         expert_seconds=time_limit,
     )
-    scenarios = [load_scenario(file, robots, settings.seed, gridding=gridding) for file in files]
+    scenarios = [
+        load_scenario(file, robots, settings.seed, gridding=gridding, map_file=map_file) for file in files
+    ]
     details = {
         "source": "eval on a faulty radio" if faults else "eval with a UAV" if uav else "eval",
         "settings": trial.settings,

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from rich.console import Console
 
-from gnn_planner.cli.options import OutputPath, gridding_options
+from gnn_planner.cli.options import OutputPath, gridding_options, map_file_option
 from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.errors import InputError
 from gnn_planner.formats.movingai import write_map
@@ -20,18 +20,19 @@ _MAX_LISTED = 20
 
 @click.command("map")
 @click.argument("file", type=click.Path(path_type=Path))
+@map_file_option
 @gridding_options
 @click.option(
     "--out", type=OutputPath(".map"), metavar="OUT.png|OUT.map", help="Write a picture, or a MovingAI map."
 )
-def command(file: Path, gridding: Gridding, out: Path | None) -> None:
+def command(file: Path, map_file: Path | None, gridding: Gridding, out: Path | None) -> None:
     """Show or write the planning grid of a Nav2 or MovingAI map."""
     if out and out.suffix.lower() not in (".png", ".map"):
         raise InputError(out, "name a .png or a .map file")
     with Console(stderr=True).status("laying the grid"):
-        opened = open_file(file, 1, gridding.cell_size)
+        opened = open_file(file, 1, gridding.cell_size, map_file)
         fine = opened if isinstance(opened, FineMap) else None
-        check_outputs([file], out)
+        check_outputs([file, map_file], out)
         blocked, frame = grid_of(opened, gridding)
         doorways = closed_doorways(fine, gridding, blocked, frame) if fine else []
     if out and out.suffix.lower() == ".map":
@@ -45,7 +46,7 @@ def command(file: Path, gridding: Gridding, out: Path | None) -> None:
 
 def _describe(blocked: Blocked, frame: GridFrame, fine: FineMap | None, doorways: list[Pose]) -> list[str]:
     sizes = region_sizes(blocked)
-    largest = sizes.max(initial=0)
+    largest = sizes.max()
     lines = [
         f"grid: {frame.width}x{frame.height} cells of {frame.cell_size:g} m",
         f"origin: {_listed(*frame.origin)} (x, y and yaw of its lower left corner)",
@@ -62,7 +63,7 @@ def _describe(blocked: Blocked, frame: GridFrame, fine: FineMap | None, doorways
             lines.append(f"  {number}: at x = {doorway.x:.2f}, y = {doorway.y:.2f}")
         if len(doorways) > _MAX_LISTED:
             lines.append(f"  and {len(doorways) - _MAX_LISTED} more")
-        if doorways or not largest:
+        if doorways:
             lines.append("A smaller --cell-size or another --grid-offset may open more.")
     return lines
 

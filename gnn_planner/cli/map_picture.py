@@ -54,8 +54,6 @@ def write_picture(
 
 def _crop(colours: Image, frame: GridFrame, fine: FineMap) -> tuple[Image, GridFrame]:
     """SLAM maps often have wide unmapped borders."""
-    if not fine.free.any():
-        return colours, frame
     corner = fine.origin.inverse().compose(frame.origin)
 
     def span(axis: int, offset: float, cells: int) -> tuple[int, int]:

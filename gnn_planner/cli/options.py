@@ -44,6 +44,11 @@ class OutputPath(click.Path):
 scenarios_argument = click.argument(
     "files", metavar="SCEN...", nargs=-1, required=True, type=click.Path(path_type=Path)
 )
+map_file_option = click.option(
+    "--map-file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The .map of a MovingAI scenario. By default, the one that it names.",
+)
 jobs_option = click.option(
     "--jobs", type=click.IntRange(1, 1024), default=1, help="Processes to spread the cases over."
 )

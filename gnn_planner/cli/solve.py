@@ -14,6 +14,7 @@ from gnn_planner.cli.options import (
     OutputPath,
     gridding_options,
     jobs_option,
+    map_file_option,
     paths_option,
     refuse_nan,
     robots_option,
@@ -41,6 +42,7 @@ class _Case(NamedTuple):
 
 @click.command("solve")
 @scenarios_argument
+@map_file_option
 @click.option(
     "--solver",
     type=click.Choice(SOLVERS),
@@ -65,6 +67,7 @@ class _Case(NamedTuple):
 @click.option("--schedule", type=_OUTPUT, help="Write its paths here, as libMultiRobotPlanning YAML.")
 def command(
     files: tuple[Path, ...],
+    map_file: Path | None,
     solver: str,
     robots: int | None,
     time_limit: float | None,
@@ -80,8 +83,8 @@ def command(
     """Plan with a central expert. Exits with 1 unless every case is solved."""
     if (problem or schedule) and len(files) > 1:
         raise click.UsageError("--problem and --schedule take one scenario")
-    scenarios = [load_scenario(file, robots, seed, gridding=gridding) for file in files]
-    check_outputs(files, paths_file, problem, schedule)
+    scenarios = [load_scenario(file, robots, seed, gridding=gridding, map_file=map_file) for file in files]
+    check_outputs([*files, map_file], paths_file, problem, schedule)
     if problem:
         write_problem(problem, scenarios[0])
     expert = functools.partial(

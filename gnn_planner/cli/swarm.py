@@ -12,7 +12,13 @@ import click
 from click.core import ParameterSource
 
 from gnn_planner.cli.operating import require_ros
-from gnn_planner.cli.options import gridding_options, lifelong_option, run_options, uav_option
+from gnn_planner.cli.options import (
+    gridding_options,
+    lifelong_option,
+    map_file_option,
+    run_options,
+    uav_option,
+)
 from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError, check_choice
@@ -38,6 +44,7 @@ _OWN_OPTIONS = {
 @click.command("swarm")
 @click.argument("scenario", metavar="[SCEN|MAP]", type=click.Path(path_type=Path), default=DEMO)
 @click.option("--backend", default="grid", metavar="|".join(_OWN_OPTIONS), help="What the robots run on.")
+@map_file_option
 @uav_option
 @run_options
 @gridding_options
@@ -104,7 +111,7 @@ def _simulate(
     written = world_files(folder) if folder and folder.exists() else []
     if folder and options["paths_file"] and real_path(folder) == real_path(options["paths_file"]):
         raise InputError(folder, "is given for both --world-only and --paths")
-    check_outputs([scenario], options["paths_file"], *written, models=[settings.model])
+    check_outputs([scenario, options["map_file"]], options["paths_file"], *written, models=[settings.model])
     settings = replace(settings, prior_map=False) if options["uav"] else settings
     run = prepare_simulation(scenario, settings, **options)
     if backend == "grid":

@@ -106,11 +106,10 @@ def prepare_gazebo(run: Simulation, options: GazeboOptions, folder: Path | None 
     referee = process(
         "referee",
         install.environment,
-        scenario=str(run.scenario_file),
         time_limit=None if endless else step_time * (run.max_steps or scenario.default_max_steps),
         paths=run.paths_file and str(run.paths_file),
         digest=run.manifest.digest,
-        **asdict(run.settings) | asdict(run.gridding) | shared,
+        **asdict(run.settings) | run.scenario_parameters | shared,
     )
     gazebo = process(
         "gazebo",
@@ -167,7 +166,7 @@ def _describe_fleet(run: Simulation, options: GazeboOptions) -> Fleet:
     area = Area(origin=frame.origin, size=(frame.width * frame.cell_size, frame.height * frame.cell_size))
     return Fleet(
         name=run.name,
-        map=run.scenario_file if settings.prior_map else None,
+        map=(run.map_file or run.scenario_file) if settings.prior_map else None,
         area=None if settings.prior_map else area,
         gridding=run.gridding if settings.prior_map else replace(run.gridding, offset=None),
         turret_radius=rover.TURRET_RADIUS,

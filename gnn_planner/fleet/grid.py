@@ -34,14 +34,12 @@ def grid_processes(
     def process(node: str, label: str, namespace: str, **parameters: Any) -> Process:
         served = scenario.robots <= _MAX_SERVED_ROBOTS
         common = {"supervisor": run.supervisor, "parameter_services": served, **asdict(settings)}
-        return node_process(node, label, namespace, simulation_environment(), **common, **parameters)
+        return node_process(node, label, namespace, simulation_environment(), **common | parameters)
 
     world = process(
         "world",
         "world",
         fleet,
-        scenario=str(run.scenario_file),
-        robots=scenario.robots,
         scan_reach=scan_reach(run.manifest.fov, settings.radio_range(run.manifest)),
         digest=run.manifest.digest,
         max_steps=run.max_steps,
@@ -51,7 +49,7 @@ def grid_processes(
         stay=stay,
         lifelong=lifelong,
         uav=run.uav,
-        **asdict(run.gridding),
+        **run.scenario_parameters,
     )
     processes = [world]
     # A sliver of a second tile would spare few frames, and cost more in discovery.

@@ -1,6 +1,5 @@
 """The UAV's processes on the grid backend."""
 
-from dataclasses import asdict
 from typing import Any
 
 from gnn_planner.fleet import names
@@ -33,5 +32,4 @@ def grid_uav_processes(run: Simulation) -> list[Process]:
         wall_height=sky.WALL_HEIGHT * frame.cell_size,
         speed=1e6,  # the sky limits it, by the step
     )
-    scene = {"scenario": str(run.scenario_file), "robots": run.scenario.robots, "seed": run.settings.seed}
-    return [uav, process("sky", **scene, **asdict(run.gridding))]
+    return [uav, process("sky", **run.scenario_parameters)]

@@ -1,40 +1,56 @@
-"""Map images: the PGM, PNG and BMP files that Nav2's map saver writes."""
+"""Map images: the kinds that both Nav2's `map_server` and Pillow read."""
 
+import io
 import re
 import struct
+import warnings
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gnn_planner.errors import InputError
 from gnn_planner.formats.text import read_bytes, read_text
-from gnn_planner.world.gridding import check_pixels
+from gnn_planner.world.gridding import MAX_PIXELS, check_pixels
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 MAX_IMAGE_BYTES = 128 * 2**20
 _DAMAGED = "the image is damaged or cut short"
 # After an optional BOM: the kind, width, height and the value of white.
 _PGM_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*P([25])" + rb"(?:\s|#[^\r\n]*[\r\n])+(\d{1,10})" * 3 + rb"\s")
+# By Pillow's names. They are listed because its EPS reader runs Ghostscript, and others can embed an EPS.
+# TGA has no signature, so it is tried last.
+_LOSSY_FORMATS = ("JPEG", "JPEG2000", "WEBP", "AVIF")
+_FORMATS = (
+    *("PNG", "BMP", "DIB", "PPM", "GIF", "TIFF", *_LOSSY_FORMATS),
+    *("PCX", "DCX", "SGI", "SUN", "XBM", "XPM", "PSD", "FITS", "ICO", "CUR", "TGA"),
+)
+_TIFF_BITS, _TIFF_PHOTOMETRIC = 258, 262  # tags
 
 
-def read_shades(path: Path) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
-    """Each pixel's grey, 0 to 255, and whether it is opaque. Both are (height, width), top row first."""
+class Shades(NamedTuple):
+    """The arrays are (height, width), top row first."""
+
+    greys: NDArray[np.uint8]  # of a colour, its luma (Rec. 601)
+    opaque: NDArray[np.bool_]
+    lossy: bool = False  # compression may have shifted the greys
+
+
+def read_shades(path: Path) -> Shades:
     data = read_bytes(path, MAX_IMAGE_BYTES)
     if header := _PGM_HEADER.match(data[:4096]):
-        shades = _decode_pgm(path, data, header)
-        return shades, np.ones(shades.shape, np.bool_)
-    if data.startswith(b"\x89PNG") and len(data) >= 26:
-        width, height = struct.unpack_from(">II", data, 16)
-    elif data.startswith(b"BM") and len(data) >= 26:
-        width, height = map(abs, struct.unpack_from("<ii", data, 18))
-    else:
-        raise InputError(path, "not a PGM, PNG or BMP image")
-    check_pixels(path, height, width)  # first, since a small PNG can unpack to gigabytes
-    return _decode_packed(path, data)
+        greys = _decode_pgm(path, data, header)
+        return Shades(greys, np.ones(greys.shape, np.bool_))
+    if size := _size_in_header(data):
+        check_pixels(path, *size)
+    return _decode_with_pillow(path, data)
 
 
 def _decode_pgm(path: Path, data: bytes, header: re.Match[bytes]) -> NDArray[np.uint8]:
-    """OpenCV would ignore the value of white, and so turn a floor into a wall."""
+    """Pillow would refuse a BOM, and shift every pixel after a header that ends in CRLF."""
     kind, width, height, white = map(int, header.groups())
     check_pixels(path, height, width)
     if kind == 2:
@@ -51,31 +67,70 @@ def _decode_pgm(path: Path, data: bytes, header: re.Match[bytes]) -> NDArray[np.
         )
     if not 0 < white < 2**16 or len(values) != height * width or values.max() > white:
         raise InputError(path, _DAMAGED)
-    return np.rint(np.linspace(0, 255, white + 1)).astype(np.uint8)[values].reshape(height, width)
+    return _scale(values, white).reshape(height, width)
 
 
-def _decode_packed(path: Path, data: bytes) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
-    import cv2  # here, so that only those who need it pay its memory
-
-    try:
-        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    except cv2.error as error:
-        raise InputError(path, _DAMAGED) from error
-    if image is None:
-        raise InputError(path, _DAMAGED)
-    white = 255 if image.dtype == np.uint8 else 65535
-    if image.ndim == 2:
-        opaque = image != _transparent_grey(data)
+def _size_in_header(data: bytes) -> tuple[int, int] | None:
+    """A PNG's or a BMP's height and width. Pillow refuses a huge image without telling them."""
+    if len(data) >= 26 and data.startswith(b"\x89PNG"):
+        width, height = struct.unpack_from(">II", data, 16)
+    elif len(data) >= 26 and data.startswith(b"BM") and data[14] != 12:  # OS/2's header is laid out otherwise
+        width, height = map(abs, struct.unpack_from("<ii", data, 18))
     else:
-        opaque = image[..., 3] == white if image.shape[2] == 4 else np.ones(image.shape[:2], np.bool_)
-        image = cv2.transform(image, np.array([[1 / 3] * 3 + [0]]))  # the mean of the colours
-    return np.asarray(cv2.convertScaleAbs(image, alpha=255 / white), np.uint8), opaque
+        return None
+    return height, width
 
 
-def _transparent_grey(data: bytes) -> int:
-    """A grey PNG may name one, which OpenCV ignores. It is -1 if there is none."""
-    chunk = re.search(rb"\0\0\0\x02tRNS(..)", data[: data.find(b"IDAT")], re.DOTALL)
-    if not chunk or not data.startswith(b"\x89PNG"):
-        return -1
-    bits = data[24]
-    return int.from_bytes(chunk[1], "big") * (255 // (2**bits - 1) if bits < 8 else 1)
+def _decode_with_pillow(path: Path, data: bytes) -> Shades:
+    from PIL import Image  # here, so that only those who need it pay its memory
+
+    Image.init()
+    formats = [name for name in _FORMATS if name in Image.OPEN]
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of metadata, which is not used
+            warnings.simplefilter("error", Image.DecompressionBombWarning)
+            with Image.open(io.BytesIO(data), formats=formats) as image:
+                check_pixels(path, image.height, image.width)  # first: a small file can unpack to gigabytes
+                lossy = image.format in (*_LOSSY_FORMATS, "MPO") or "jpeg" in str(
+                    image.info.get("compression")
+                )
+                return Shades(_greys(path, image), _opaque(image, data), lossy)
+    except InputError:
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise InputError(path, f"the image has more than the limit of {MAX_PIXELS:,} pixels") from error
+    except Image.UnidentifiedImageError as error:
+        cause = f"{_DAMAGED}, or is not a PGM, PNG, BMP, JPEG, TIFF, GIF or other known kind of bitmap"
+        raise InputError(path, cause) from error
+    except Exception as error:  # what Pillow's decoders raise on damage shares no narrower base
+        raise InputError(path, _DAMAGED) from error
+
+
+def _greys(path: Path, image: "Image.Image") -> NDArray[np.uint8]:
+    if not image.mode.startswith(("I", "F")):
+        return np.asarray(image.convert("L"))
+    # Pillow would clip these deeper greys at 255, and so turn a wall into floor.
+    values, tags = np.asarray(image), getattr(image, "tag_v2", {})
+    white = 2 ** tags.get(_TIFF_BITS, [16])[0] - 1
+    if image.mode == "F" and values.min() >= 0 and values.max() <= 1:
+        values, white = np.rint(values * 255).astype(np.uint8), 255
+    elif image.mode == "F" or image.format == "FITS" or white >= 2**16 or values.min() < 0:
+        raise InputError(
+            path, "it is unclear which of the image's values is white; save it as a PGM or a PNG"
+        )
+    return _scale(white - values if tags.get(_TIFF_PHOTOMETRIC) == 0 else values, white)
+
+
+def _scale(values: np.ndarray, white: int) -> NDArray[np.uint8]:
+    return np.rint(np.linspace(0, 255, white + 1)).astype(np.uint8)[values]
+
+
+def _opaque(image: "Image.Image", data: bytes) -> NDArray[np.bool_]:
+    if not image.has_transparency_data:
+        return np.ones((image.height, image.width), np.bool_)
+    if image.format == "PNG" and image.mode != "1" and data[25] == 0:
+        # It names one grey as transparent, which Pillow gets right at 8 bits only.
+        bits, grey = data[24], image.info["transparency"]
+        return np.asarray(image) != grey * (255 // (2**bits - 1) if bits < 8 else 1)
+    return np.asarray(image.convert("RGBA").getchannel("A")) == 255

@@ -6,14 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from gnn_planner.errors import InputError
-from gnn_planner.formats.text import find_beside, read_text, write_text
+from gnn_planner.formats.text import files_called, find_beside, read_text, write_text
 from gnn_planner.world.clearance import DEFAULT_CELL_SIZE
 from gnn_planner.world.grid import Blocked
 from gnn_planner.world.scenario import MAX_ROBOTS, Scenario, check_map_size
 
 MAX_LINES = 500_000
 _IMPASSABLE = "@OTW"
-_TERRAIN = set(".GSgs" + _IMPASSABLE + _IMPASSABLE.lower())
+_PASSABLE = ".GSE"  # the League of Robot Runners marks its stations with S and E
+_TERRAIN = set(_PASSABLE + _IMPASSABLE + (_PASSABLE + _IMPASSABLE).lower())
+_MAP_FOLDER = re.compile(r"(.*[-_])?maps?", re.IGNORECASE)  # as in maps, or MovingAI's own mapf-map
 # bucket, map name (which may hold spaces), width, height, start x, start y, goal x, goal y, length
 _SCENARIO_ROW = re.compile(r"\d+\s+(\S.{0,1023}?)\s+\d+\s+\d+" + r"\s+(-?\d{1,9})" * 4 + r"\s+\S+")
 
@@ -38,11 +40,19 @@ def read_map(path: Path) -> Blocked:
         if unknown := set(row) - _TERRAIN:
             raise InputError(path, f"line {number} has unknown terrain {min(unknown)!r}")
     terrain = np.frombuffer("".join(row for _, row in rows).upper().encode(), np.uint8)
-    return np.isin(terrain, list(_IMPASSABLE.encode())).reshape(height, width)
+    blocked = np.isin(terrain, list(_IMPASSABLE.encode())).reshape(height, width)
+    if blocked.all():
+        raise InputError(path, "the map has no free cell")
+    return blocked
 
 
-def read_scenario(path: Path, robots: int | None = None, cell_size: float = DEFAULT_CELL_SIZE) -> Scenario:
-    """The file's first `robots` rows, or all. Its size and length columns are unreliable and ignored."""
+def read_scenario(
+    path: Path, robots: int | None = None, cell_size: float = DEFAULT_CELL_SIZE, map_file: Path | None = None
+) -> Scenario:
+    """The file's first `robots` rows, or all. Its size and length columns are unreliable and ignored.
+
+    `map_file` takes the place of the map that it names.
+    """
     lines = _robot_lines(path)
     if robots is not None and robots > len(lines):
         raise InputError(path, f"{robots} robots were asked for, but the scenario has {len(lines)}")
@@ -55,13 +65,13 @@ def read_scenario(path: Path, robots: int | None = None, cell_size: float = DEFA
         if row[1].lower() != rows[0][0].lower():
             raise InputError(path, f"line {number} names a second map, {row[1]}")
     cells = np.array([row[1:] for row in rows], np.int32)
-    blocked = read_map(find_beside(path, rows[0][0], "map"))
+    blocked = read_map(map_file or _locate_map(path, rows[0][0]))
     return Scenario(str(path), blocked, cells[:, [1, 0]], cells[:, [3, 2]], cell_size)
 
 
 def find_map(path: Path) -> Path:
     """The map that a scenario names."""
-    return find_beside(path, _parse_row(path, *_robot_lines(path)[0])[1], "map")
+    return _locate_map(path, _parse_row(path, *_robot_lines(path)[0])[1])
 
 
 def write_map(path: Path, blocked: Blocked) -> None:
@@ -80,6 +90,23 @@ def write_scenario(path: Path, scenario: Scenario) -> None:
         for start, goal in zip(scenario.starts, scenario.goals, strict=True)
     )
     write_text(path, "version 1\n" + "".join("\t".join(map(str, row)) + "\n" for row in rows))
+
+
+def _locate_map(path: Path, name: str) -> Path:
+    """Benchmark sets keep their maps in a folder of their own, up to two levels above the scenarios."""
+    try:
+        return find_beside(path, name, "map")
+    except InputError as error:
+        missing = f"{error.cause} and from the map folders near it"
+    own = path.parent.resolve()
+    for level in (own, *own.parents[:2]):
+        folders = [folder for folder in level.glob("*") if _MAP_FOLDER.fullmatch(folder.name)]
+        found = sorted(file for folder in folders for file in files_called(name, folder))
+        if any(not np.array_equal(read_map(found[0]), read_map(other)) for other in found[1:]):
+            raise InputError(path, f"its map could be {' or '.join(map(str, found))}; choose with --map-file")
+        if found:
+            return found[0]
+    raise InputError(path, f"{missing}; give it with --map-file")
 
 
 def _robot_lines(path: Path) -> list[tuple[int, str]]:

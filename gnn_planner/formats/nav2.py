@@ -1,6 +1,7 @@
 """Nav2's maps: a YAML file that names an image."""
 
-from dataclasses import dataclass
+import difflib
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from gnn_planner.world.frame import Pose
 from gnn_planner.world.gridding import FineMap, is_free
 
 UNMAPPED_GREY = 205  # the saver's unknown, which its own free_thresh of 0.25 reads back as free
+_LOSSY_SPREAD = 3  # greys by which a JPEG or the like shifts a plain area
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,24 +35,39 @@ def describes_map(content: dict[str, Any]) -> bool:
 
 
 def find_image(path: Path, content: dict[str, Any]) -> Path:
-    return find_beside(path, parse_section(_Description, content, path).image, "image")
+    return find_beside(path, _describe(path, content).image, "image")
 
 
 def read_fine_map(path: Path, content: dict[str, Any]) -> FineMap:
     """`content` is the YAML at `path`. Only pixels that are known to be free are free."""
-    described = parse_section(_Description, content, path)
+    described = _describe(path, content)
     if described.free_thresh > described.occupied_thresh:
         raise InputError(path, "free_thresh is above occupied_thresh")
-    shades, opaque = read_shades(find_image(path, content))
-    free = _free_shades(described)[shades[::-1]] & opaque[::-1]
+    greys, opaque, lossy = read_shades(find_image(path, content))
+    free = _free_greys(described, lossy)[greys[::-1]] & opaque[::-1]
+    if not free.any():
+        raise InputError(path, "no pixel of the map is free; check its image, free_thresh, negate and mode")
     return FineMap(path, free, described.resolution, described.origin)
 
 
-def _free_shades(described: _Description) -> NDArray[np.bool_]:
+def _describe(path: Path, content: dict[str, Any]) -> _Description:
+    """Other keys are ignored, as in Nav2. One that looks like a missing key, which Nav2 needs, is a typo."""
+    known = {entry.name for entry in fields(_Description)}
+    missing = known - content.keys() - {"mode"}
+    kept = [
+        key for key in content if key in known or difflib.get_close_matches(key[:40], missing, cutoff=0.8)
+    ]
+    return parse_section(_Description, {key: content[key] for key in kept}, path)
+
+
+def _free_greys(described: _Description, lossy: bool) -> NDArray[np.bool_]:
     """Whether each of the 256 greys is free."""
-    shades = np.arange(256)
+    greys = np.arange(256)
     if described.mode == "raw":
-        return is_free(shades)
-    lightness = 255 - shades if described.negate else shades
-    unmapped = (shades == UNMAPPED_GREY) | (lightness == UNMAPPED_GREY)
-    return ((255 - lightness) / 255 < described.free_thresh) & ~unmapped
+        return is_free(greys)
+    lightness = 255 - greys if described.negate else greys
+    off_unmapped = np.minimum(abs(greys - UNMAPPED_GREY), abs(lightness - UNMAPPED_GREY))
+    # In single precision, as Nav2 has it, so that a grey on the threshold falls on the same side.
+    shade = greys.astype(np.float32) / np.float32(255)
+    occupancy = shade if described.negate else np.float32(1) - shade
+    return (occupancy <= np.float32(described.free_thresh)) & (off_unmapped > _LOSSY_SPREAD * lossy)

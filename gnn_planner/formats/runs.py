@@ -55,8 +55,13 @@ class RecordedRun:
         return np.append(0, arrivals.sum(axis=1).cumsum())
 
 
-def load_run(path: Path, choice: str = "1", scenario_file: Path | None = None) -> RecordedRun:
-    """`choice` is a record's number from 1, or its scenario's name. `scenario_file` supplies a map."""
+def load_run(
+    path: Path, choice: str = "1", scenario_file: Path | None = None, map_file: Path | None = None
+) -> RecordedRun:
+    """`choice` is a record's number from 1, or its scenario's name.
+
+    `scenario_file` supplies a map, and `map_file` takes the place of the one that a scenario names.
+    """
     is_schedule = path.suffix.lower() in (".yaml", ".yml")
     if is_schedule:
         if choice != "1":
@@ -65,18 +70,20 @@ def load_run(path: Path, choice: str = "1", scenario_file: Path | None = None) -
         check_run_size(path, len(record.paths) - 1, record.paths.shape[1])
     else:
         record, count = _read_record(path, choice)
+    if is_schedule and not scenario_file:  # it names no scenario, so the map is all that there is
+        scenario_file, map_file = map_file, None
     has_map = bool(scenario_file) or not is_schedule
     if not has_map:
         height, width = record.paths.max(axis=(0, 1)).clip(0) + 1
         check_map_size(path, height, width)
         scenario = _set_scene(path, record, np.zeros((height, width), np.bool_))
     elif record.blocked is not None:
-        if scenario_file:
-            raise InputError(path, "the record holds its own map; leave out --scenario")
+        if scenario_file or map_file:
+            raise InputError(path, "the record holds its own map; leave out --scenario and --map-file")
         scenario = _set_scene(path, record, record.blocked)
     else:
         file, gridding = scenario_file or _find_scenario(path, record.name), Gridding()
-        opened = open_file(file, record.paths.shape[1], gridding.cell_size)
+        opened = open_file(file, record.paths.shape[1], gridding.cell_size, map_file)
         if isinstance(opened, Scenario):
             scenario, record = opened, replace(record, paths=_match_starts(path, record.paths, opened))
         else:

@@ -15,14 +15,20 @@ from gnn_planner.world.scenario import Scenario, draw_scenario
 
 DRAWN_ROBOTS = 10
 _YAML = (".yaml", ".yml")
+_IMAGES = (".pgm", ".pbm", ".ppm", ".png", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff", ".gif", ".webp")
 _USUAL = Gridding()
 
 
 def load_scenario(
-    path: Path | str, robots: int | None = None, seed: int = 0, *, gridding: Gridding = _USUAL
+    path: Path | str,
+    robots: int | None = None,
+    seed: int = 0,
+    *,
+    gridding: Gridding = _USUAL,
+    map_file: Path | str | None = None,
 ) -> Scenario:
     """A scenario's first `robots` (all by default); for a bare map, starts and goals drawn from `seed`."""
-    opened = open_file(Path(path), robots, gridding.cell_size)
+    opened = open_file(Path(path), robots, gridding.cell_size, Path(map_file) if map_file else None)
     if isinstance(opened, Scenario):
         return opened
     blocked, frame = grid_of(opened, gridding)
@@ -47,14 +53,21 @@ def named_files(path: Path) -> list[Path]:
     return []
 
 
-def open_file(path: Path, robots: int | None, cell_size: float) -> Scenario | FineMap | Blocked:
+def open_file(
+    path: Path, robots: int | None, cell_size: float, map_file: Path | None = None
+) -> Scenario | FineMap | Blocked:
+    """`map_file` takes the place of the map that a MovingAI scenario names."""
     suffix = path.suffix.lower()
+    if map_file and suffix in (".map", *_YAML):
+        raise InputError(path, "it has its own map; --map-file is for a MovingAI scenario")
+    if map_file and map_file.suffix.lower() != ".map":
+        raise InputError(map_file, "--map-file takes a MovingAI .map file; `map --out` writes one")
     if suffix == ".map":
         return movingai.read_map(path)
-    if suffix in (".pgm", ".png", ".bmp"):
+    if suffix in _IMAGES:
         raise InputError(path, "an image has no scale; give the Nav2 YAML file that names it")
     if suffix not in _YAML:
-        return movingai.read_scenario(path, robots, cell_size)
+        return movingai.read_scenario(path, robots, cell_size, map_file)
     content = read_yaml(path)
     if nav2.describes_map(content):
         return nav2.read_fine_map(path, content)
@@ -66,7 +79,11 @@ def open_file(path: Path, robots: int | None, cell_size: float) -> Scenario | Fi
 
 def grid_of(opened: Scenario | FineMap | Blocked, gridding: Gridding) -> tuple[Blocked, GridFrame]:
     if isinstance(opened, FineMap):
-        return lay_grid(opened, gridding)
+        blocked, frame = lay_grid(opened, gridding)
+        if blocked.all():
+            robot = f"a robot of radius {gridding.radius:g} m fits in no cell of {gridding.cell_size:g} m"
+            raise InputError(opened.source, f"the map has no free cell: {robot}; check its resolution")
+        return blocked, frame
     if gridding.offset and any(gridding.offset):
         raise InputError("grid offset", "only a Nav2 map takes one; this map is a grid already")
     blocked = opened.blocked if isinstance(opened, Scenario) else opened

@@ -67,7 +67,12 @@ def find_beside(referrer: Path, name: str, role: str) -> Path:
     """A file that another names. They often give their author's folder, or the wrong letter case."""
     if os.path.isfile(referrer.parent / name):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
         return referrer.parent / name
-    for beside in sorted(referrer.parent.iterdir()):
-        if beside.name.lower() == PureWindowsPath(name).name.lower():
-            return beside
+    for beside in files_called(name, referrer.parent):
+        return beside
     raise InputError(referrer, f"its {role} {name[:200]} is missing from {referrer.parent.resolve()}")
+
+
+def files_called(name: str, folder: Path) -> list[Path]:
+    """Those in `folder` that have the last part of `name`, in any letter case."""
+    wanted = PureWindowsPath(name).name.lower()
+    return sorted(file for file in folder.glob("*") if file.name.lower() == wanted)

@@ -87,8 +87,7 @@ def read_recipe(path: Path) -> Recipe:
             raise InputError(
                 path, f"mix.maps is {name!r}: name a .map file or one of {', '.join(MAP_GENERATORS)}"
             )
-        if read_map(path.parent / name).all():
-            raise InputError(path.parent / name, "the map has no free cell")
+        read_map(path.parent / name)
     if recipe.start_from:
         if "network" in content:
             raise InputError(path, "start_from fixes the network; remove the network section")

@@ -15,18 +15,17 @@ from std_msgs.msg import Empty
 from gnn_planner.decision.settings import Settings
 from gnn_planner.fleet import names
 from gnn_planner.formats.run_record import format_run_record
-from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.formats.text import write_text
 from gnn_planner.nodes.messages import RELIABLE, pose_of
 from gnn_planner.nodes.polled import PolledNode, seconds_of
 from gnn_planner.nodes.progress import Pace, say
 from gnn_planner.nodes.reports import Report, Roster
+from gnn_planner.nodes.scenario_input import read_scenario
 from gnn_planner.simulation.gazebo import control, topics
 from gnn_planner.simulation.gazebo.judge import Judge
 from gnn_planner.simulation.gazebo.obstruction import BoxDropper
 from gnn_planner.streams import ignore_closed_pipes
 from gnn_planner.world.grid import format_cell
-from gnn_planner.world.gridding import Gridding
 from gnn_planner.world.metrics import score_paths
 
 _POSES = QoSProfile(depth=256, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -44,8 +43,8 @@ class RefereeNode(PolledNode):
         super().__init__("referee")
         ignore_closed_pipes()
         read = self.read_parameter
-        self._settings, gridding = self.read_options(Settings), self.read_options(Gridding)
-        scenario = load_scenario(read("scenario"), read("robots"), self._settings.seed, gridding=gridding)
+        self._settings = self.read_options(Settings)
+        scenario = read_scenario(self)
         self._judge = Judge(scenario)
         self._time_limit, self._stay, self._paths_file = (
             read("time_limit", math.inf),

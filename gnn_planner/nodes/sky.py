@@ -8,9 +8,9 @@ from sensor_msgs.msg import CameraInfo, Image
 from gnn_planner.decision.flight import fly_towards
 from gnn_planner.fleet import names
 from gnn_planner.fleet.uav import STRAIGHT_DOWN
-from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.nodes.messages import LATCHED, pose_message
 from gnn_planner.nodes.polled import NEWEST, PolledNode
+from gnn_planner.nodes.scenario_input import read_scenario
 from gnn_planner.perception.camera import Camera, Pose3
 from gnn_planner.simulation import sky
 from gnn_planner.simulation.sky_picture import render
@@ -25,7 +25,7 @@ class SkyNode(PolledNode):
         super().__init__("sky")
         cv2.setNumThreads(1)
         read, gridding = self.read_parameter, self.read_options(Gridding)
-        scenario = load_scenario(read("scenario"), read("robots", None), read("seed", 0), gridding=gridding)
+        scenario = read_scenario(self)
         self._blocked, self._frame, self._radius = scenario.blocked, scenario.frame, gridding.radius
         self._camera = Camera.pinhole(sky.IMAGE_SIDE, sky.FIELD_OF_VIEW)
         self._robots = [self._frame.centre(cell)[:2] for cell in scenario.starts.tolist()]

@@ -11,7 +11,6 @@ from nav_msgs.msg import OccupancyGrid
 from gnn_planner.decision.settings import Settings
 from gnn_planner.fleet import names
 from gnn_planner.formats.run_record import format_run_record
-from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.formats.text import write_text
 from gnn_planner.nodes import messages
 from gnn_planner.nodes.dealer import Dealer
@@ -19,11 +18,11 @@ from gnn_planner.nodes.messages import LATCHED, RELIABLE
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.progress import Pace, say
 from gnn_planner.nodes.reports import HEARTBEAT, Report, Roster
+from gnn_planner.nodes.scenario_input import read_scenario
 from gnn_planner.nodes.stop_switch import StopSwitch
 from gnn_planner.simulation.grid_world import GridWorld
 from gnn_planner.simulation.lifelong import DEFAULT_STEPS
 from gnn_planner.streams import ignore_closed_pipes
-from gnn_planner.world.gridding import Gridding
 from gnn_planner.world.metrics import score_paths
 
 # Seconds
@@ -43,8 +42,7 @@ class WorldNode(PolledNode):
         ignore_closed_pipes()
         read, fleet = self.read_parameter, self.get_namespace()
         self._settings = settings = self.read_options(Settings)
-        gridding = self.read_options(Gridding)
-        scenario = load_scenario(read("scenario"), read("robots", None), settings.seed, gridding=gridding)
+        scenario = read_scenario(self)
         lifelong, self._stay = read("lifelong", False), read("stay", False)
         usual_limit = DEFAULT_STEPS if lifelong else math.inf if self._stay else None
         max_steps = read("max_steps", None) or usual_limit

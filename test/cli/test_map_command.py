@@ -71,6 +71,14 @@ def test_bad_options_lose_nothing(words, cause, rooms, tmp_path, monkeypatch):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
+@pytest.mark.parametrize("name", ["walls.map", "rooms.yaml"])
+def test_a_map_with_no_free_cell_is_an_error(name, rooms, tmp_path):
+    (tmp_path / "walls.map").write_text("type octile\nheight 1\nwidth 2\nmap\n@T\n")
+    cv2.imwrite(str(tmp_path / "rooms.png"), np.eye(60, dtype=np.uint8) * 254)
+    result = run("map", tmp_path / name)
+    assert result.exit_code == 2 and "no free cell" in result.output
+
+
 def test_solve_plans_on_the_grid_that_the_options_give(rooms, tmp_path):
     result = run("solve", rooms, "--grid-offset", 0, 0, "--robots", 2, "--problem", tmp_path / "problem.yaml")
     assert result.exit_code == 0

@@ -54,7 +54,7 @@ def assert_refused(command, cause="would be overwritten"):
 
     before, result = contents(), run(command)
     assert contents() == before
-    assert (result.exit_code, result.output.count("\n")) == (2, 1) and cause in result.output
+    assert result.exit_code == 2 and cause in result.output.splitlines()[-1]
 
 
 @pytest.mark.parametrize("link", [Path.hardlink_to, Path.symlink_to])

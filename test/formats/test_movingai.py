@@ -57,6 +57,36 @@ def test_bad_files_name_the_file_and_the_cause(tmp_path, scenario, terrain, mess
         read_scenario(write(tmp_path, scenario, terrain))
 
 
+def test_the_stations_of_a_league_of_robot_runners_map_are_free(tmp_path):
+    assert read_scenario(write(tmp_path, terrain=MAP.replace(".GS", "EeS"))).blocked.sum() == 3
+
+
+def file_away(folder, scenarios, maps):
+    write(folder)
+    for name, place in (("case.scen", scenarios), ("my room.map", maps)):
+        (folder / place).mkdir(parents=True, exist_ok=True)
+        (folder / name).rename(folder / place / name)
+    return folder / scenarios / "case.scen"
+
+
+@pytest.mark.parametrize(
+    ("scenarios", "maps"),
+    [("scen", "maps"), ("scen-random", "mapf-map"), ("scen/even", "Map"), (".", "maps")],
+)
+def test_the_map_is_found_in_a_folder_of_maps_nearby(tmp_path, monkeypatch, scenarios, maps):
+    monkeypatch.chdir(file_away(tmp_path, scenarios, maps).parent)
+    assert load_scenario("case.scen").blocked.sum() == 3
+
+
+def test_two_maps_of_that_name_are_not_guessed_between(tmp_path):
+    file = file_away(tmp_path, "scen", "maps")
+    (tmp_path / "old_maps").mkdir()
+    (tmp_path / "old_maps" / "my room.map").write_text(MAP.replace("@", "."))
+    with pytest.raises(InputError, match=r"could be .* --map-file"):
+        load_scenario(file)
+    assert load_scenario(file, map_file=tmp_path / "old_maps" / "my room.map").blocked.sum() == 2
+
+
 def test_the_first_robots_are_taken_and_no_more_than_there_are(tmp_path):
     assert read_scenario(write(tmp_path), 1).starts.tolist() == [[0, 0]]
     with pytest.raises(InputError, match="3 robots were asked for"):

@@ -1,3 +1,5 @@
+import io
+import os
 import struct
 import subprocess
 import sys
@@ -6,6 +8,7 @@ import zlib
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from gnn_planner.errors import InputError
 from gnn_planner.formats.scenarios import load_map, load_scenario, named_files
@@ -30,6 +33,12 @@ def free_cells(path):
 
 def encoded(suffix, image):
     return cv2.imencode(suffix, image)[1].tobytes()
+
+
+def pillowed(kind, pixels=GREYS, mode=None, **options):
+    file, image = io.BytesIO(), Image.fromarray(pixels)
+    (image.convert(mode) if mode else image).save(file, kind, **options)
+    return file.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -62,10 +71,73 @@ def test_every_image_format_gives_the_same_cells_and_grey_205_is_not_free(image,
         ("\n", "  \r\n\r\n", FREE),
         ("image: floor.img", "\ufeffIMAGE:\tC:\\maps\\Floor.IMG", FREE),
         ("0.6", "6e-1", FREE),
+        ("negate: 0", "negate: 0\nmap_type: occupancy\nmodel: {rooms: [1, 2]}\norigins: 2", FREE),
+        ("negate: 0", "saved_by: me", FREE),
     ],
 )
 def test_modes_thresholds_and_spellings(old, new, free, tmp_path):
     assert free_cells(saved(tmp_path, text=YAML.replace(old, new))) == free
+
+
+OTHER_KINDS = {
+    **{kind: pillowed(kind) for kind in ("GIF", "TIFF", "TGA", "PCX", "SGI", "DIB")},
+    "PPM": pillowed("PPM", mode="RGB"),
+    "palette BMP": pillowed("BMP", mode="P"),
+    "CMYK TIFF": pillowed("TIFF", mode="CMYK"),
+    "packed TIFF": pillowed("TIFF", mode="RGBA", compression="tiff_lzw"),
+    "16-bit TIFF": pillowed("TIFF", GREYS.astype(np.uint16) * 257),
+    "float TIFF": pillowed("TIFF", GREYS.astype(np.float32) / 255),
+    "JPEG": pillowed("JPEG", quality=100),
+    "JPEG 2000": pillowed("JPEG2000"),
+    "WebP": pillowed("WEBP", lossless=True),
+    "PBM": b"P1 3 2 0 1 1 1 0 1",
+}
+
+
+@pytest.mark.parametrize("kind", OTHER_KINDS)
+def test_the_other_kinds_of_image_that_map_server_reads(kind, tmp_path):
+    assert free_cells(saved(tmp_path, OTHER_KINDS[kind])) == FREE
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "WEBP"])
+@pytest.mark.parametrize("quality", [30, 60, 90])
+def test_unmapped_space_is_not_free_after_lossy_compression(kind, quality, tmp_path):
+    pixels = np.full((48, 96), 205, np.uint8)
+    pixels[:, :36] = 254
+    path = saved(tmp_path, pillowed(kind, pixels, quality=quality), YAML.replace("0.6", "0.05"))
+    assert (~load_map(path, Gridding(offset=(0, 0)))[0]).tolist() == [[True] * 3 + [False] * 5] * 4
+
+
+def test_postscript_is_refused_without_running_ghostscript(tmp_path, monkeypatch):
+    (tmp_path / "gs").write_text(f"#!/bin/sh\ntouch '{tmp_path}/ran'\n")
+    (tmp_path / "gs").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    with pytest.raises(InputError, match="not a PGM"):
+        load_map(saved(tmp_path, pillowed("EPS")))
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("threshold", "negate", "greys"), [(0.0, 0, "255 254"), (0.2, 0, "204 203"), (0.2, 1, "51 52")]
+)
+def test_a_grey_on_the_threshold_is_free(threshold, negate, greys, tmp_path):
+    text = YAML.replace("0.25", str(threshold)).replace("negate: 0", f"negate: {negate}")
+    assert free_cells(saved(tmp_path, f"P2 2 1 255 {greys}".encode(), text)) == [[1, 0]]
+
+
+def test_a_colour_counts_by_its_luma(tmp_path):
+    yellow, pink = (255, 255, 0), (255, 120, 255)  # the means of their channels fall the other way
+    assert free_cells(saved(tmp_path, pillowed("PNG", np.array([[yellow, pink]], np.uint8)))) == [[1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("bits", "row", "key"), [(2, b"\xe0", 3), (4, b"\xfa", 15), (16, b"\xff\xff\xaa\xaa", 65535)]
+)
+def test_a_transparent_grey_is_not_free_at_any_depth(bits, row, key, tmp_path):
+    chunks = [b"IHDR" + struct.pack(">IIB4x", 2, 1, bits), b"tRNS" + struct.pack(">H", key)]
+    chunks += [b"IDAT" + zlib.compress(b"\0" + row), b"IEND"]
+    body = b"".join(struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)
+    assert free_cells(saved(tmp_path, b"\x89PNG\r\n\x1a\n" + body, YAML.replace("0.25", "0.5"))) == [[0, 1]]
 
 
 def test_a_negated_maps_unknown_grey_is_not_free(tmp_path):
@@ -79,6 +151,7 @@ def test_transparent_pixels_are_not_free(tmp_path):
     keyed = grey[:33] + struct.pack(">I6sI", 2, chunk, zlib.crc32(chunk)) + grey[33:]
     for image in (encoded(".png", np.dstack([GREYS] * 3 + [alpha])), keyed):
         assert free_cells(saved(tmp_path, image)) == [[0, 0, 0], [0, 1, 0]]
+    assert free_cells(saved(tmp_path, pillowed("GIF", transparency=254))) == [[0, 0, 0], [0, 1, 0]]
 
 
 def test_a_scenario_is_drawn_on_the_map_and_keeps_its_place(tmp_path):
@@ -121,13 +194,20 @@ def test_a_bad_description_names_the_cause(old, new, cause, tmp_path):
         (b"P2 3 2 255 1 2 3 4 5 x", "damaged"),
         (b"P2 1 1 255 256", "damaged"),
         (encoded(".png", GREYS)[:45], "cut short"),
-        (encoded(".jpg", GREYS), "not a PGM, PNG or BMP"),
-        (b"", "not a PGM, PNG or BMP"),
+        (b"<svg/>", "not a PGM, PNG, BMP"),
+        (b"", "not a PGM, PNG, BMP"),
         (b"P5 30000 30000 255\n", "30000x30000 pixels"),
         (encoded(".png", GREYS)[:16] + struct.pack(">II", 30000, 20000) + bytes(9), "30000x20000 pixels"),
         (b"BM" + bytes(16) + struct.pack("<ii", 30000, -20000), "30000x20000 pixels"),
+        (b"P6 8193 8192 255\n", "8193x8192 pixels"),
+        (b"P6 10000 10000 255\n", "limit of 67,108,864 pixels"),
+        (b"GIF89a" + struct.pack("<HH", 30000, 30000) + pillowed("GIF")[10:], "limit of 67,108,864 pixels"),
+        (pillowed("JPEG")[:-5], "cut short"),
+        (pillowed("TIFF", GREYS.astype(np.float32)), "which of the image's values is white"),
+        (pillowed("TIFF", GREYS.astype(np.int32)), "which of the image's values is white"),
+        (b"P2 2 1 255 0 205", "no pixel of the map is free"),
     ],
-    ids=range(9),
+    ids=range(16),
 )
 def test_a_bad_or_huge_image_names_the_cause(image, cause, tmp_path):
     with pytest.raises(InputError, match=cause):

@@ -26,7 +26,7 @@ def test_a_new_file_has_the_usual_permissions(tmp_path):
 
 def test_a_pipe_is_written_in_place(tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
+    with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
         write_text(tmp_path / "pipe", "new")
         assert reader.read() == "new" and (tmp_path / "pipe").is_fifo()
 

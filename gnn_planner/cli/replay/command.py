@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from gnn_planner.cli.options import refuse_nan
+from gnn_planner.cli.options import map_file_option, refuse_nan
 from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.cli.replay.page import make_page
 from gnn_planner.decision.settings import Settings
@@ -23,6 +23,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--out", required=True, type=_FILE, metavar="OUT.html|OUT.gif", help="The file to write.")
 @click.option("--run", "choice", metavar="N|NAME", help="Which record of the file. By default, the first.")
 @click.option("--scenario", "scenario_file", type=_FILE, help="The scenario or map, if PATHS has none.")
+@map_file_option
 @click.option("--model", "model_name", metavar="NAME|DIR", help="Use this model, not the run's own.")
 @click.option("--views/--no-views", default=True, help="Whether to show views, scores and radio links.")
 @click.option(
@@ -37,6 +38,7 @@ def command(
     out: Path,
     choice: str | None,
     scenario_file: Path | None,
+    map_file: Path | None,
     model_name: str | None,
     views: bool,
     speed: float | None,
@@ -51,10 +53,12 @@ def command(
         raise InputError(out, "the output's name must end in .html or .gif")
     if size and not is_gif:
         raise click.UsageError("--size is for a GIF")
-    run = load_run(file, choice or "1", scenario_file)
+    run = load_run(file, choice or "1", scenario_file, map_file)
     settings = parse_section(Settings, run.record.settings, file, "settings.")
     models = [model_name] if model_name else _model_places(file, settings.model)
-    check_outputs([file, scenario_file, *scenario_places(file, run.record.name)], out, models=models)
+    check_outputs(
+        [file, scenario_file, map_file, *scenario_places(file, run.record.name)], out, models=models
+    )
     if run.runs_in_file > 1 and not choice:
         click.echo(f"{file} holds {run.runs_in_file} runs; showing the first. Choose with --run.", err=True)
     if not run.has_map:
