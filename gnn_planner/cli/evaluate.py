@@ -10,12 +10,14 @@ from gnn_planner.cli.options import (
     gridding_options,
     jobs_option,
     lifelong_option,
+    map_file_option,
     run_options,
     scenarios_argument,
     time_limit_option,
     uav_option,
 )
-from gnn_planner.cli.outputs import ProgressBar, check_outputs, print_table, record_rows, record_runs
+from gnn_planner.cli.outputs import ProgressBar, print_table, record_rows, record_runs
+from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
 from gnn_planner.formats.scenarios import load_scenario
@@ -29,6 +31,7 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 @click.command("eval")
 @scenarios_argument
+@map_file_option
 @jobs_option
 @click.option("--expert", type=click.Choice(SOLVERS), help="Compare flowtime with this expert.")
 @time_limit_option
@@ -43,6 +46,7 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 @gridding_options
 def command(
     files: tuple[Path, ...],
+    map_file: Path | None,
     jobs: int,
     expert: str | None,
     time_limit: float | None,
@@ -67,7 +71,7 @@ def command(
         raise click.UsageError("--time-limit is for --expert")
     if plot_file and plot_file.suffix.lower() not in _PLOT_SUFFIXES:
         raise InputError(plot_file, f"a plot's name must end in one of {', '.join(_PLOT_SUFFIXES)}")
-    check_outputs(files, paths_file, csv_file, plot_file)
+    check_outputs([*files, map_file], paths_file, csv_file, plot_file, models=[settings.model])
     faults = None
     if (loss, delay_ms, crash) != (None, None, None):
         faults = Faults(
@@ -82,7 +86,9 @@ def command(
         expert=expert,
         expert_seconds=time_limit,
     )
-    scenarios = [load_scenario(file, robots, settings.seed, gridding=gridding) for file in files]
+    scenarios = [
+        load_scenario(file, robots, settings.seed, gridding=gridding, map_file=map_file) for file in files
+    ]
     details = {
         "source": "eval on a faulty radio" if faults else "eval with a UAV" if uav else "eval",
         "settings": trial.settings,
@@ -97,10 +103,12 @@ def command(
             record_run(scenario, outcome.paths, goal_changes=outcome.goal_changes, **details)
             record_row(cases[-1].row)
     groups = group_by_team_size(cases)
-    print_table([summarise(group, trial) for group in groups.values()])
-    for line in list_trouble(cases):
-        click.echo(line)
-    if plot_file:
-        from gnn_planner.cli.eval_plot import write_plot  # matplotlib is slow to import
+    try:
+        print_table([summarise(group, trial) for group in groups.values()])
+        for line in list_trouble(cases):
+            click.echo(line)
+    finally:  # a table that cannot be printed must not cost the plot
+        if plot_file:
+            from gnn_planner.cli.eval_plot import write_plot  # matplotlib is slow to import
 
-        write_plot(plot_file, groups, trial)
+            write_plot(plot_file, groups, trial)

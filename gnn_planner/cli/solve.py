@@ -14,15 +14,18 @@ from gnn_planner.cli.options import (
     OutputPath,
     gridding_options,
     jobs_option,
+    map_file_option,
     paths_option,
     refuse_nan,
     robots_option,
     scenarios_argument,
     time_limit_option,
 )
-from gnn_planner.cli.outputs import check_outputs, print_table, record_runs, show_progress
+from gnn_planner.cli.outputs import print_table, record_runs, show_progress
+from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.formats.libmrp import write_problem, write_schedule
 from gnn_planner.formats.scenarios import load_scenario
+from gnn_planner.formats.text import write_text
 from gnn_planner.search.experts import DEFAULT_WEIGHT, SOLVERS, compile_kernels, solve
 from gnn_planner.workers import map_in_workers
 from gnn_planner.world.gridding import Gridding
@@ -39,6 +42,7 @@ class _Case(NamedTuple):
 
 @click.command("solve")
 @scenarios_argument
+@map_file_option
 @click.option(
     "--solver",
     type=click.Choice(SOLVERS),
@@ -63,6 +67,7 @@ class _Case(NamedTuple):
 @click.option("--schedule", type=_OUTPUT, help="Write its paths here, as libMultiRobotPlanning YAML.")
 def command(
     files: tuple[Path, ...],
+    map_file: Path | None,
     solver: str,
     robots: int | None,
     time_limit: float | None,
@@ -78,8 +83,8 @@ def command(
     """Plan with a central expert. Exits with 1 unless every case is solved."""
     if (problem or schedule) and len(files) > 1:
         raise click.UsageError("--problem and --schedule take one scenario")
-    scenarios = [load_scenario(file, robots, seed, gridding=gridding) for file in files]
-    check_outputs(files, paths_file, problem, schedule)
+    scenarios = [load_scenario(file, robots, seed, gridding=gridding, map_file=map_file) for file in files]
+    check_outputs([*files, map_file], paths_file, problem, schedule)
     if problem:
         write_problem(problem, scenarios[0])
     expert = functools.partial(
@@ -94,8 +99,8 @@ def command(
             score = None
             if solution.paths is None:
                 unsolved.append(f"unsolved: {scenario.name}: {solution.reason}")
-                if schedule and schedule.is_file():
-                    schedule.write_text("")  # an earlier run's paths must not pass for this one's
+                if schedule and schedule.exists():
+                    write_text(schedule, "")  # an earlier run's paths must not pass for this one's
             else:
                 score = score_paths(solution.paths, scenario.goals)
                 record(scenario, solution.paths, source=f"the {solver} expert")
