@@ -35,6 +35,7 @@ from gnn_planner.formats.movingai import write_scenario
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.nodes import messages
 from gnn_planner.nodes.polled import PolledNode
+from gnn_planner.nodes.qos import LATCHED
 from gnn_planner.nodes.uav_camera import CameraFeed
 from gnn_planner.perception.camera import Camera, Pose3
 from gnn_planner.perception.overhead_grid import resample_overhead
@@ -76,7 +77,7 @@ def record(file: Path, robots: int, out: Path) -> None:
     def take_map(message: OccupancyGrid) -> None:
         published[:] = resample_overhead(messages.values_of(message), frame.cell_size, frame.origin, frame)
 
-    node.listen(OccupancyGrid, names.in_fleet(fleet.name, names.OVERHEAD_MAP), take_map, messages.LATCHED)
+    node.listen(OccupancyGrid, names.in_fleet(fleet.name, names.OVERHEAD_MAP), take_map, LATCHED)
     executor.add_node(node)
     children = [start_process(process, stdout=subprocess.DEVNULL) for process in processes]
     try:

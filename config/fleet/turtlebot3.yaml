@@ -13,10 +13,11 @@ turret_radius: 0.035
 types:
   burger:
     drive: differential
-    max_speed: 0.22
+    max_speed: 0.2
     max_turn_rate: 2.0
+    max_wheel_speed: 0.2  # the motors reject 0.21, and keep their last speed
+    wheel_separation: 0.16
     lidar_x: -0.032
-    lidar_no_return: zero  # check yours: some drivers give nan or inf
     command_topic: /{name}/cmd_vel
     command_type: TwistStamped  # Twist on Humble
     scan_topic: /{name}/scan
@@ -26,8 +27,9 @@ types:
     pose_topic: /{name}/odom
     pose_frame: odom
 
-# A start is [x, y, yaw] and a goal [x, y], in the map frame. A robot with no goal waits for one.
+# A start is [x, y, yaw] in the map frame. The robots wait there for `gnn-planner goal`.
+# Set lidar_no_return by each robot's $LDS_MODEL: zero for an LDS-01, nan for an LDS-02 or an LDS-03.
 robots:
-  - {name: tb1, type: burger, start: [0.3, 0.3, 0.0], goal: [4.5, 3.3]}
-  - {name: tb2, type: burger, start: [4.5, 3.3, 3.1416], goal: [0.3, 0.3]}
-  - {name: tb3, type: burger, start: [0.3, 3.3, 0.0]}
+  - {name: tb1, type: burger, lidar_no_return: nan, start: [0.3, 0.3, 0.0]}
+  - {name: tb2, type: burger, lidar_no_return: nan, start: [4.5, 3.3, 3.1416]}
+  - {name: tb3, type: burger, lidar_no_return: nan, start: [0.3, 3.3, 0.0]}

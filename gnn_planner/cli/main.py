@@ -11,6 +11,7 @@ from gnn_planner.errors import InputError
 _MODULES = {
     "swarm": "swarm",
     "goal": "goal",
+    "locate": "locate",
     "stop": "stop",
     "resume": "resume",
     "status": "status",

@@ -34,21 +34,30 @@ def check_seconds(context: click.Context, option: click.Parameter, value: float)
     return value
 
 
+timeout_option = click.option(
+    "--timeout", default=10.0, metavar="S", callback=check_seconds, help="How long to wait for an answer."
+)
+
+
+@contextmanager
+def answer_or_exit() -> Iterator[None]:
+    try:
+        yield
+    except NoAnswer as error:
+        click.echo(f"error: {printable(str(error))}", err=True)
+        sys.exit(1)
+
+
 def fleet_options(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command `contact` and `timeout`."""
 
     @click.option("--fleet", metavar="NAME|FILE", help="By default, the only one that is running.")
-    @click.option(
-        "--timeout", default=10.0, metavar="S", callback=check_seconds, help="How long to wait for an answer."
-    )
+    @timeout_option
     @functools.wraps(command)
     def with_contact(fleet: str | None, timeout: float, **options: Any) -> None:
         require_ros()
-        try:
+        with answer_or_exit():
             command(contact=contact_fleet(fleet, timeout), timeout=timeout, **options)
-        except NoAnswer as error:
-            click.echo(f"error: {printable(str(error))}", err=True)
-            sys.exit(1)
 
     return with_contact
 

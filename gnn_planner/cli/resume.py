@@ -2,9 +2,9 @@
 
 import click
 
-from gnn_planner.cli.operating import fleet_options
-from gnn_planner.cli.stop import switch_fleet
-from gnn_planner.fleet.finding import Contact
+from gnn_planner.cli.operating import fleet_options, operate, require_robots
+from gnn_planner.fleet.finding import Contact, NoAnswer
+from gnn_planner.fleet.names import list_some
 
 
 @click.command("resume")
@@ -14,4 +14,10 @@ def command(contact: Contact, timeout: float) -> None:
 
     Exits with 1 unless each robot confirms it.
     """
-    switch_fleet(contact, timeout, stop=False)
+    with operate(contact) as operator:
+        unconfirmed = operator.set_stop(False, timeout)
+        require_robots(operator, timeout)
+        robots = len(operator.roster.latest) + len(operator.absent)
+    click.echo(f"{contact.name}: {robots - len(unconfirmed)} of {robots} robots resumed")
+    if unconfirmed:
+        raise NoAnswer(f"no confirmation from {list_some(unconfirmed)}")

@@ -1,6 +1,7 @@
 """`status`: what each robot of a running fleet is doing."""
 
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from rich.text import Text
 from gnn_planner.cli.operating import fleet_options, operate, printable, require_robots
 from gnn_planner.fleet.finding import Contact, NoAnswer
 from gnn_planner.fleet.names import list_some
+from gnn_planner.robot.terms import list_differences, parse_terms
 
 if TYPE_CHECKING:
     from gnn_planner.nodes.operator import Operator
@@ -32,7 +34,7 @@ _UNWRAPPED = 1000  # columns, for output that a script reads
 def command(contact: Contact, timeout: float, once: bool) -> None:
     """Show a live table of a running fleet, until Ctrl-C.
 
-    A single table exits with 1 unless every robot answers.
+    A single table exits with 1 unless every robot answers, and their fleet files agree.
     """
     terminal = Console().is_terminal
     console = Console(width=None if terminal else _UNWRAPPED)
@@ -41,8 +43,11 @@ def command(contact: Contact, timeout: float, once: bool) -> None:
             operator.call_roll(timeout)
             require_robots(operator, timeout)
             console.print(_table(operator))
+            faults = _disagreements(operator.roster.present().values())
             if operator.absent:
-                raise NoAnswer(f"nothing heard from {list_some(operator.absent)}")
+                faults.append(f"nothing heard from {list_some(operator.absent)}")
+            if faults:
+                raise NoAnswer("; ".join(faults))
             return
         with suppress(KeyboardInterrupt), Live(console=console, auto_refresh=False) as live:
             while True:
@@ -60,6 +65,8 @@ def _table(operator: "Operator", room: float = math.inf) -> Table:
     title = Text(printable(f"{operator.fleet}: {tally or 'no robot heard yet'}"))
     table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     table.collapse_padding = True
+    if faults := _disagreements(present.values()):
+        table.caption, table.caption_justify = Text(printable("; ".join(faults)), "red"), "left"
     for column in _COLUMNS:
         table.add_column(column, no_wrap=column != "note", overflow="fold")
     reports = sorted(roster.latest.values(), key=lambda report: report.id)
@@ -77,8 +84,22 @@ def _table(operator: "Operator", room: float = math.inf) -> Table:
     return table
 
 
+def _disagreements(reports: Iterable["Report"]) -> list[str]:
+    """How each group of robots differs from the largest."""
+    groups: dict[str, list[str]] = {}
+    for report in sorted(reports, key=lambda report: report.name):
+        if report.terms:
+            groups.setdefault(report.terms, []).append(report.name)
+    usual, *others = sorted(groups, key=lambda terms: -len(groups[terms])) or [""]
+    return [
+        f"the fleet file of {list_some(groups[terms])} differs from that of {list_some(groups[usual])} in "
+        + list_differences(parse_terms(terms), parse_terms(usual))
+        for terms in others
+    ]
+
+
 def _row(report: "Report", state: str = "") -> list[str]:
-    notes = [report.reason, f"missing {', '.join(report.missing)}" if report.missing else ""]
+    notes = [report.reason, report.warning, f"missing {', '.join(report.missing)}" if report.missing else ""]
     if report.stopped and report.state != "stopped":
         notes.append("held by the fleet stop")
     return [

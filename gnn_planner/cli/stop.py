@@ -1,28 +1,37 @@
-"""`stop`: halt a running fleet."""
+"""`stop`: halt running fleets."""
 
 import click
 
-from gnn_planner.cli.operating import fleet_options, operate, require_robots
-from gnn_planner.fleet.finding import Contact, NoAnswer
+from gnn_planner.cli.operating import answer_or_exit, printable, require_ros, timeout_option
+from gnn_planner.fleet.finding import NoAnswer, no_fleet_found
 from gnn_planner.fleet.names import list_some
+from gnn_planner.fleet.stopping import stop_fleets
 
 
 @click.command("stop")
-@fleet_options
-def command(contact: Contact, timeout: float) -> None:
-    """Stop every robot of a running fleet until `resume`.
+@click.option("--fleet", metavar="NAME|FILE", help="By default, every fleet that can be reached.")
+@timeout_option
+def command(fleet: str | None, timeout: float) -> None:
+    """Stop every robot until `resume`.
 
     Exits with 1 unless each robot confirms it. This is no substitute for an emergency stop.
     """
-    switch_fleet(contact, timeout, stop=True)
-
-
-def switch_fleet(contact: Contact, timeout: float, *, stop: bool) -> None:
-    with operate(contact) as operator:
-        unconfirmed = operator.set_stop(stop, timeout)
-        require_robots(operator, timeout)
-        robots = len(operator.roster.latest) + len(operator.absent)
-    confirmed = robots - len(unconfirmed)
-    click.echo(f"{contact.name}: {confirmed} of {robots} robots {'stopped' if stop else 'resumed'}")
-    if unconfirmed:
-        raise NoAnswer(f"no confirmation from {list_some(unconfirmed)}")
+    require_ros()
+    fleets, failures = 0, []
+    with answer_or_exit():
+        for stop in stop_fleets(fleet, timeout):
+            fleets += 1
+            if not stop.answers:
+                failures.append(f"no robot of {stop.name} answered in {timeout:g} s")
+                continue
+            robots = stop.confirmed + len(stop.unconfirmed)
+            click.echo(f"{stop.name}: {stop.confirmed} of {robots} robots stopped")
+            for answer in stop.answers.values():
+                if answer.warning:
+                    click.echo(printable(f"warning: {answer.name}: {answer.warning}"), err=True)
+            if stop.unconfirmed:
+                failures.append(f"no confirmation from {list_some(stop.unconfirmed)} of {stop.name}")
+        if not fleets:
+            raise no_fleet_found(timeout)
+        if failures:
+            raise NoAnswer("; ".join(failures))

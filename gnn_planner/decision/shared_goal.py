@@ -77,7 +77,7 @@ def _join(
             still[robot] |= to_go == 0 and other.to_go > 0
             theirs = np.int64(cost_to_go[robot, row, col])
             if other.holds_goal and theirs < to_go:
-                near |= to_go - theirs <= _QUEUE_GAP
+                near |= bool(to_go - theirs <= _QUEUE_GAP)
                 if theirs < front:
                     front, first = theirs, heard_ids[sender]
         # One that has been pushed back, or cannot get as near, queues where it is.

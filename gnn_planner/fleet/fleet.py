@@ -8,6 +8,7 @@ import numpy as np
 from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.members import Member, check_distinct, check_name, check_topic
+from gnn_planner.fleet.names import DEFAULT_FLEET
 from gnn_planner.fleet.uav import Uav
 from gnn_planner.formats.scenarios import load_map
 from gnn_planner.formats.sections import suggest
@@ -30,7 +31,7 @@ class Area:
 
 @dataclass(frozen=True, kw_only=True)
 class Fleet:
-    name: str = "fleet"  # the namespace of its shared topics
+    name: str = DEFAULT_FLEET  # the namespace of its shared topics
     map: Path | None = None
     map_topic: str = ""
     area: Area | None = None

@@ -11,6 +11,7 @@ from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.fleet import DEFAULT_TURRET_RADIUS, Area, Fleet, check_fleet_size
 from gnn_planner.fleet.members import Member, check_name
+from gnn_planner.fleet.names import DEFAULT_FLEET
 from gnn_planner.fleet.uav import Uav
 from gnn_planner.formats.plain_yaml import read_yaml
 from gnn_planner.formats.sections import check_keys, parse_section, parse_value, suggest
@@ -33,7 +34,7 @@ _TYPE_KEYS = _BASE_KEYS + _WIRING_KEYS
 @dataclass(frozen=True, kw_only=True)
 class _File:
     version: int
-    name: str = "fleet"
+    name: str = DEFAULT_FLEET
     map: str = ""
     map_topic: str = ""
     area: Area | None = None

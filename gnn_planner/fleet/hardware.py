@@ -15,10 +15,18 @@ from gnn_planner.robot.timing import Timing
 from gnn_planner.world.frame import GridFrame
 from gnn_planner.world.lanes import Lanes
 
+_LEAST_YAW = 1e-4  # radians; 1 cm at 100 m
+
 
 def timing_of(fleet: Fleet) -> Timing:
     lanes = Lanes(GridFrame(1, 1, fleet.gridding.cell_size), fleet.gridding.radius)
     return fleet_timing((member.base for member in fleet.robots), lanes, fleet.timing)
+
+
+def check_amcl_map(source: object, frame: GridFrame) -> None:
+    if abs(frame.origin.yaw) > _LEAST_YAW:
+        cause = f"its origin has a yaw of {frame.origin.yaw:g}, which AMCL ignores, so poses would be wrong"
+        raise InputError(source, f"{cause}; set it to 0 in the map's YAML file")
 
 
 def hardware_processes(fleet_file: Path, robot: str | None, supervisor: int) -> list[Process]:
@@ -32,6 +40,8 @@ def hardware_processes(fleet_file: Path, robot: str | None, supervisor: int) -> 
 
 def member_processes(fleet_file: Path, fleet: Fleet, robot: str | None, supervisor: int) -> list[Process]:
     timing_of(fleet)  # refuses times that the robots cannot keep
+    if fleet.map and any(member.wiring.reads_amcl for member in fleet.robots):
+        check_amcl_map(fleet.map, fleet.grid()[1])
     if robot == UAV_NAME and not fleet.uav:
         raise InputError(fleet_file, "it has no uav section")
     if robot and robot != UAV_NAME:

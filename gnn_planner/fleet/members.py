@@ -45,6 +45,7 @@ class Member:
         keys = ["command_topic", "scan_topic"]
         keys += ["pose_topic"] * (self.wiring.pose_type != "tf")
         keys += ["odometry_topic"] * bool(self.wiring.odometry_topic)
+        keys += ["initial_pose_topic"] * bool(self.wiring.initial_pose_topic)
         return {key: getattr(self.wiring, key) for key in keys}
 
 

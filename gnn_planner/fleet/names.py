@@ -1,8 +1,10 @@
 """Topic and robot names."""
 
 import re
+from pathlib import Path
 
 MAP_FRAME = "map"
+DEFAULT_FLEET = "fleet"
 SIMULATION = "sim_"  # how the name of a simulated fleet begins
 
 DIAGNOSTICS = "diagnostics"  # in the root namespace, where the standard tools look for it
@@ -12,6 +14,7 @@ OVERHEAD_MAP = "overhead_map"
 REPORTS = "reports"
 STOP = "stop"
 STOP_RECORD = "stop_record"
+TERMS = "terms"
 POSES = "poses"
 MARKERS = "markers"
 CLICK = "clicked_point"
@@ -43,6 +46,11 @@ def radio_topic(tile: tuple[int, int]) -> str:
 def is_name(text: str) -> bool:
     """Whether it can be one part of a topic's name."""
     return re.fullmatch(r"(?!.*__)[A-Za-z][A-Za-z0-9_]{0,31}", text) is not None
+
+
+def fleet_named(given: str) -> str | None:
+    """The name, if `given` is a fleet's name and not its file."""
+    return given.strip("/") if is_name(given.strip("/")) and not Path(given).is_file() else None
 
 
 def is_simulation(fleet: str) -> bool:

@@ -10,6 +10,17 @@ from typing import Any
 from gnn_planner.resources import share_path
 
 _NO_LOG_FILES = ("--ros-args", "--disable-external-lib-logs", "--disable-rosout-logs")  # they would be empty
+# Each of these makes ROS or Fast DDS add transports or peers to a profile's. ROS_LOCALHOST_ONLY=1 is among
+# them: its transport listens on every interface.
+_OVERRIDES = (
+    "ROS_LOCALHOST_ONLY",
+    "ROS_STATIC_PEERS",
+    "ROS_DISCOVERY_SERVER",
+    "ROS_SUPER_CLIENT",
+    "ROS2_EASY_MODE",
+    "FASTDDS_ENVIRONMENT_FILE",
+    "FASTDDS_BUILTIN_TRANSPORTS",
+)
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -53,7 +64,8 @@ def simulation_environment() -> dict[str, str]:
         "FASTRTPS_DEFAULT_PROFILES_FILE": "" if _is_after_jazzy() else profile,  # later ones warn of it
         "FASTDDS_DEFAULT_PROFILES_FILE": profile,
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",  # that is, as the profile says
-        "ROS_DISCOVERY_SERVER": "",
+        "SKIP_DEFAULT_XML": "1",  # a profile in the working folder
+        **dict.fromkeys(_OVERRIDES, ""),
         **ONE_THREAD,
     }
 

@@ -16,8 +16,10 @@ _NODES = {
     "physical": "PhysicalNode",
     "referee": "RefereeNode",
     "sky": "SkyNode",
+    "stopper": "StopperNode",
     "uav": "UavNode",
     "viewer": "ViewerNode",
+    "watchdog": "WatchdogNode",
     "world": "WorldNode",
 }
 

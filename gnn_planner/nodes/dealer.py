@@ -6,8 +6,8 @@ from geometry_msgs.msg import PoseStamped
 
 from gnn_planner.fleet import names
 from gnn_planner.nodes import messages
-from gnn_planner.nodes.messages import RELIABLE
 from gnn_planner.nodes.polled import PolledNode
+from gnn_planner.nodes.qos import RELIABLE
 from gnn_planner.nodes.reports import HEARTBEAT
 from gnn_planner.simulation.grid_world import GridWorld
 from gnn_planner.simulation.lifelong import Dispatcher

@@ -1,21 +1,39 @@
 """Prints the name of each fleet that it can see, as it appears."""
 
 from gnn_planner.fleet import names
+from gnn_planner.fleet.scouts import SECOND_LOOK
 from gnn_planner.nodes.polled import PolledNode
 
-_PERIOD = 0.05  # seconds
+_PERIOD = 0.02  # seconds
 
 
 class FinderNode(PolledNode):
+    """It ends `timeout` seconds after it is up. A `fleet` that is named needs no search."""
+
     def __init__(self) -> None:
         super().__init__("finder")
+        self._named = self.read_parameter("fleet", "")
+        self._end_at = self.now() + self.read_parameter("timeout")
         self._found: set[str] = set()
 
     def poll(self, now: float) -> float:
+        for fleet in {self._named} - self._found if self._named else self._search():
+            if not self._found and not self._named:
+                self._end_at = max(self._end_at, now + SECOND_LOOK)
+            self._found.add(fleet)
+            self.on_fleet(fleet)
+        self.running = self.running and now < self._end_at
+        return now + _PERIOD
+
+    def on_fleet(self, fleet: str) -> None:
+        print(fleet, flush=True)
+
+    def _search(self) -> list[str]:
+        fleets = []
         for topic, kinds in self.get_topic_names_and_types():
             fleet, _, last = topic.strip("/").rpartition("/")
-            ours = fleet and last == names.REPORTS and "diagnostic_msgs/msg/DiagnosticArray" in kinds
+            ours = names.is_name(fleet) and last == names.REPORTS
+            ours = ours and "diagnostic_msgs/msg/DiagnosticArray" in kinds
             if ours and fleet not in self._found and self.count_publishers(topic):
-                self._found.add(fleet)
-                print(fleet, flush=True)
-        return now + _PERIOD
+                fleets.append(fleet)
+        return fleets

@@ -14,7 +14,8 @@ from rclpy.publisher import Publisher
 
 from gnn_planner.fleet import names
 from gnn_planner.nodes.messages import pose_of
-from gnn_planner.nodes.polled import NEWEST, PolledNode
+from gnn_planner.nodes.polled import PolledNode
+from gnn_planner.nodes.qos import NEWEST
 from gnn_planner.simulation.gazebo import topics
 from gnn_planner.simulation.gazebo.autopilot import steer
 

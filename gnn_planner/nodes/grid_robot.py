@@ -7,8 +7,8 @@ from rclpy.subscription import Subscription
 from gnn_planner.decision.settings import Settings
 from gnn_planner.fleet import names
 from gnn_planner.nodes import messages
-from gnn_planner.nodes.messages import LATCHED, RELIABLE
 from gnn_planner.nodes.onboard import OnboardNode
+from gnn_planner.nodes.qos import LATCHED, RELIABLE
 from gnn_planner.robot.link import Network
 from gnn_planner.robot.signals import Move
 from gnn_planner.robot.timing import Timing

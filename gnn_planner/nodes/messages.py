@@ -1,4 +1,4 @@
-"""Our values as standard ROS messages, and the QoS of each kind of topic.
+"""Our values as standard ROS messages.
 
 On the grid backend a stamp's seconds count steps. An `OccupancyGrid` begins with its lowest row, so rows are
 flipped here.
@@ -11,10 +11,9 @@ from functools import cache
 
 import numpy as np
 from geometry_msgs.msg import Pose as PoseMessage
-from geometry_msgs.msg import PoseArray, PoseStamped, Vector3Stamped
+from geometry_msgs.msg import PoseArray, PoseStamped, PoseWithCovarianceStamped, Vector3Stamped
 from nav_msgs.msg import OccupancyGrid
 from numpy.typing import NDArray
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.names import MAP_FRAME
@@ -23,16 +22,12 @@ from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import MOVES, Blocked, Cell, Cells
 from gnn_planner.world.sensing import FREE, ROBOT, UNSEEN, WALL
 
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-LATCHED_BY_MANY = QoSProfile(depth=256, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-RELIABLE = QoSProfile(depth=256)
-RADIO = QoSProfile(depth=256, reliability=ReliabilityPolicy.BEST_EFFORT)  # robots repeat what was lost
-
 _OCCUPANCY = {FREE: 0, WALL: 100, ROBOT: 50, UNSEEN: -1}
 _TO_OCCUPANCY = np.array([_OCCUPANCY[kind] for kind in sorted(_OCCUPANCY)], np.int8)
 _FROM_OCCUPANCY = np.full(256, UNSEEN, np.uint8)  # by the value's byte. Any other value might hide a robot
 _FROM_OCCUPANCY[_TO_OCCUPANCY.view(np.uint8)] = sorted(_OCCUPANCY)
 
+_PLACING_ERROR = 0.1  # metres and radians, of a robot that is put down by hand
 _MOVE_TOLERANCE = 1e-3  # of a cell
 _FARTHEST = 1e9  # metres; a goal's cell is only worked out within this, where nothing overflows
 
@@ -81,6 +76,13 @@ def goal_message(pose: Pose) -> PoseStamped:
     return message
 
 
+def initial_pose_message(pose: Pose) -> PoseWithCovarianceStamped:
+    message = PoseWithCovarianceStamped()
+    message.header.frame_id, message.pose.pose = MAP_FRAME, pose_message(pose)
+    message.pose.covariance[[0, 7, 35]] = _PLACING_ERROR**2  # x, y and yaw
+    return message
+
+
 def check_map_frame(source: str, frame_id: str) -> None:
     """No frame at all is taken for the map frame."""
     if frame_id.removeprefix("/") not in (MAP_FRAME, ""):
@@ -98,8 +100,8 @@ def read_goal(message: PoseStamped, frame: GridFrame) -> Cell:
     return cell
 
 
-def request_of(message: PoseStamped) -> str:
-    """What a robot's reports call the goal that they answer."""
+def request_of(message: PoseStamped | PoseWithCovarianceStamped) -> str:
+    """What a robot's reports call the goal or the initial pose that they answer."""
     return f"{message.header.stamp.sec}.{message.header.stamp.nanosec:09}"
 
 

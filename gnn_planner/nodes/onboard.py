@@ -12,11 +12,12 @@ from gnn_planner.errors import InputError
 from gnn_planner.fleet import names
 from gnn_planner.fleet.kernels import load_kernels
 from gnn_planner.nodes import messages
-from gnn_planner.nodes.messages import LATCHED, RELIABLE
+from gnn_planner.nodes.kept_file import KeptFile
 from gnn_planner.nodes.polled import PolledNode
+from gnn_planner.nodes.qos import LATCHED, RELIABLE
 from gnn_planner.nodes.radio import Radio
 from gnn_planner.nodes.reports import Report, Reporter
-from gnn_planner.nodes.stop_switch import StopSwitch, record_file
+from gnn_planner.nodes.stop_switch import StopSwitch
 from gnn_planner.perception.overhead_grid import resample_overhead
 from gnn_planner.policy.model import Model
 from gnn_planner.robot.link import Network
@@ -37,17 +38,18 @@ class OnboardNode(PolledNode):
         self.fleet_size = 0  # only for the reports
         self._vitals = Vitals()
         self._request = ""
+        self.stop_file: KeptFile | None = None
         self._early_goal: PoseStamped | None = None  # sent before the robot knew where it is
 
     def join(self, name: str, robot_id: int, settings: Settings, timing: Timing, network: Network) -> None:
         self._name, self._id = name, robot_id
         self._settings, self._timing, self._network = settings, timing, network
-        self._model = Model.load(settings.model)
-        load_kernels(self._model, settings)  # so that no step stalls on loading a kernel
+        self.model = Model.load(settings.model)
+        load_kernels(self.model, settings)  # so that no step stalls on loading a kernel
         self._radio = Radio(self, network, self._on_frame)
         self._reporter = Reporter(self, network.fleet)
         self.listen(PoseStamped, names.GOAL, self._on_goal, RELIABLE)
-        self.switch = StopSwitch(self, network.fleet, self._on_switch, record_file(network.fleet, name))
+        self.switch = StopSwitch(self, network.fleet, self.update_hold, self.stop_file)
         self._listening_until: float | None = self.listen_for_stop()
 
     def listen_for_stop(self) -> float | None:
@@ -60,9 +62,9 @@ class OnboardNode(PolledNode):
         self.frame, self.wake_at = frame, 0.0
         network = replace(self._network, run=self._network.run + terms)
         self.robot = Robot(
-            self._model, self._settings, self._id, goal, blocked, network=network, timing=self._timing
+            self.model, self._settings, self._id, goal, blocked, network=network, timing=self._timing
         )
-        self._on_switch()
+        self.update_hold()
         overhead = names.in_fleet(self._network.fleet, names.OVERHEAD_MAP)
         self.listen(OccupancyGrid, overhead, self._on_overhead, LATCHED)
         return self.robot
@@ -85,10 +87,32 @@ class OnboardNode(PolledNode):
         """In the map frame."""
         return self.frame.centre(self.robot.cell) if self.robot and self.robot.cell else None
 
+    def objection(self) -> str:
+        """Why the robot must stand still, apart from a fleet stop."""
+        return ""
+
+    def on_listened(self) -> None:
+        """The time to listen for teammates at the start is over."""
+
+    def on_new_goal(self, goal: Cell) -> None:
+        pass
+
+    def update_hold(self) -> None:
+        if self.robot:
+            self.robot.held = (
+                self.switch.stopped or self._listening_until is not None or bool(self.objection())
+            )
+        self._wake()
+
+    def acknowledge(self, request: str) -> None:
+        self._request = request
+        self._report(self._status())
+
     def poll(self, now: float) -> float:
         if self._listening_until is not None and time.monotonic() >= self._listening_until:
             self._listening_until = None
-            self._on_switch()
+            self.on_listened()
+            self.update_hold()
         if (robot := self.robot) is None:
             return now + self._report()
         output = robot.poll(now) if now >= robot.wake_at else None
@@ -102,12 +126,17 @@ class OnboardNode(PolledNode):
                 self._radio.send(output.tile, output.frame)
         return min(robot.wake_at, report_at)
 
+    def _status(self) -> Status:
+        status = self.robot.status if self.robot else Status("starting", "waiting for the map")
+        if status.state != "stopped" or self.switch.stopped:
+            return status
+        objection = self.objection()
+        return Status("stuck", objection) if objection else Status("starting", "listening for a fleet stop")
+
     def _report(self, answer: Status | None = None) -> float:
         """Returns the seconds until the next report is due. An `answer` to a goal is always sent."""
         robot = self.robot
-        status = answer or (robot.status if robot else Status("starting", "waiting for the map"))
-        if status.state == "stopped" and not self.switch.stopped:
-            status = Status("starting", "listening for a fleet stop")
+        status = answer or self._status()
         news = (status.state, self.switch.stopped, robot and robot.counters["timeouts"])
         progress = (status.reason, robot and robot.cell)
         return self._reporter.update(news, progress, lambda: self._describe(status), force=answer is not None)
@@ -134,7 +163,7 @@ class OnboardNode(PolledNode):
             cell=robot.cell,
             goal=robot.goal,
             goal_position=robot.goal and frame.centre(robot.goal)[:2],
-            view=robot.cell and (*frame.centre(robot.cell), self._model.manifest.fov * frame.cell_size),
+            view=robot.cell and (*frame.centre(robot.cell), self.model.manifest.fov * frame.cell_size),
             cell_size=frame.cell_size,
             neighbours=tuple(robot.neighbours),
             loss=self._vitals.loss(robot.counters, self.now()),
@@ -147,18 +176,14 @@ class OnboardNode(PolledNode):
         if self.robot:
             self.robot.wake_at = -math.inf
 
-    def _on_switch(self) -> None:
-        if self.robot:
-            self.robot.held = self.switch.stopped or self._listening_until is not None
-        self._wake()
-
     def _on_goal(self, message: PoseStamped) -> None:
         if (robot := self.robot) is None or robot.cell is None:
             self._early_goal = message
             return
         self._early_goal, self._request = None, messages.request_of(message)
         try:
-            refusal = robot.set_goal(messages.read_goal(message, self.frame))
+            if not (refusal := robot.set_goal(goal := messages.read_goal(message, self.frame))):
+                self.on_new_goal(goal)
         except InputError as error:
             robot.reject_goal(refusal := error.cause)
         self._report(Status("rejected", refusal) if refusal else Status("accepted"))

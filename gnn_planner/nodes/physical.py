@@ -1,7 +1,7 @@
 """A robot with wheels and a lidar, real or in Gazebo. It hosts a `Body` under the `Robot`."""
 
 import math
-import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,26 +10,32 @@ from sensor_msgs.msg import LaserScan
 
 from gnn_planner.fleet import names
 from gnn_planner.fleet.fleet_file import read_fleet
-from gnn_planner.fleet.hardware import timing_of
+from gnn_planner.fleet.hardware import check_amcl_map, timing_of
+from gnn_planner.fleet.terms import terms_of
 from gnn_planner.formats.scenarios import grid_of, open_file
 from gnn_planner.nodes import messages
-from gnn_planner.nodes.messages import LATCHED
+from gnn_planner.nodes.kept_file import KeptFile
 from gnn_planner.nodes.onboard import OnboardNode
-from gnn_planner.nodes.polled import NEWEST, seconds_of
+from gnn_planner.nodes.polled import seconds_of
 from gnn_planner.nodes.pose_input import PoseInput
+from gnn_planner.nodes.qos import LATCHED, NEWEST
+from gnn_planner.nodes.reports import Report
+from gnn_planner.nodes.restarts import Restarts
+from gnn_planner.nodes.terms_exchange import TermsExchange
 from gnn_planner.nodes.wheels import Wheels
 from gnn_planner.perception.pose_filter import Velocity
 from gnn_planner.perception.stamps import StampClock
 from gnn_planner.perception.sweep import Sweep
 from gnn_planner.robot.body import CONTROL_PERIOD, Body
 from gnn_planner.robot.link import Network
-from gnn_planner.robot.signals import Move
+from gnn_planner.robot.signals import Move, Status
+from gnn_planner.robot.terms import format_terms
 from gnn_planner.world.frame import GridFrame, Pose
-from gnn_planner.world.grid import Blocked
+from gnn_planner.world.grid import Blocked, Cell
 from gnn_planner.world.gridding import FineMap, lay_grid, read_occupancy
 
 # Seconds
-_BASE_CHECK_PERIOD = 1.0
+_LOG_PERIOD = 1.0
 _LOG_AFTER = 5.0  # of the same trouble
 
 
@@ -42,13 +48,19 @@ class PhysicalNode(OnboardNode):
         self.fleet_size, self._fleet_timing = len(fleet.robots), timing_of(fleet)
         self._body: Body | None = None  # until there is a map
         self._scan_clock, self._pose_clock = StampClock(), StampClock()
-        self._steer_at = self._check_base_at = -math.inf
-        self._base_complaint = ""
+        self._steer_at = self._log_at = -math.inf
+        self._terms = ""
         self._trouble = ("", math.inf)  # and when to log it
         self._wheels = Wheels(self, member.wiring)
-        self._poses = PoseInput(self, member, self._on_pose)
+        self._restarts = Restarts(fleet.name, member)
+        self._poses = PoseInput(self, member, self._restarts.record.odometry, self._on_pose, self.acknowledge)
+        self._exchange = TermsExchange(self, fleet.name, member.name, self.update_hold)
+        if not names.is_simulation(fleet.name):  # which has no life after its run
+            self.stop_file = KeptFile(fleet.name, f"{member.name}.stop")
         network = Network(fleet=names.in_fleet(fleet.name))
         self.join(member.name, robot_id, fleet.settings, self._fleet_timing, network)
+        if self.stop_file and self.stop_file.failure and member.goal:
+            self._restarts.why_not_goal = "it could keep no record of whether its goal was replaced"
         self.listen(LaserScan, member.wiring.scan_topic, self._on_scan, NEWEST)
         if fleet.map_topic:
             self.listen(OccupancyGrid, fleet.map_topic, self._on_map, LATCHED)
@@ -68,10 +80,21 @@ class PhysicalNode(OnboardNode):
         if body is None:
             return [self.resolve_topic_name(self._fleet.map_topic)]
         scan_topic = self.resolve_topic_name(self._member.wiring.scan_topic)
+        if self._poses.fault:  # the poses come, and without them no scan is read
+            return []
         return [self._poses.awaited] * body.lacks_pose(now) + [scan_topic] * body.lacks_scan(now)
 
     def pose(self) -> Pose | None:
         return self._body.pose if self._body else None
+
+    def objection(self) -> str:
+        return self._exchange.objection
+
+    def on_listened(self) -> None:
+        self._exchange.join()
+
+    def on_new_goal(self, goal: Cell) -> None:
+        self._restarts.note_goal(is_files=goal == self._files_goal)
 
     def poll(self, now: float) -> float:
         wake_at = super().poll(now)
@@ -82,23 +105,44 @@ class PhysicalNode(OnboardNode):
 
     def finish(self) -> int:
         self._wheels.stop()
+        if odometry := self._poses.odometry:
+            self._restarts.note_odometry(odometry.bookmark(self.now()))
+        for file in filter(None, (self.stop_file, self._restarts.file)):
+            file.flush()
         return super().finish()
 
+    def _status(self) -> Status:
+        status = super()._status()
+        return Status("idle", self._restarts.why_not_goal) if status.state == "idle" else status
+
+    def _describe(self, status: Status) -> Report:
+        failure = (self.stop_file and self.stop_file.failure) or self._restarts.file.failure
+        return replace(
+            super()._describe(status),
+            warning=failure and f"{failure}; give ROS_HOME a folder that outlasts a restart",
+            terms=self._terms,
+            initial_pose_topic=self._poses.initial_pose_topic,
+        )
+
     def _steer(self, now: float) -> None:
-        if now >= self._check_base_at:
-            self._check_base_at, self._base_complaint = now + _BASE_CHECK_PERIOD, self._wheels.complaint()
+        if now >= self._log_at:
+            self._log_at = now + _LOG_PERIOD
             self._log_trouble(now)
-        velocity, robot, body = Velocity(), self.robot, self._body
+        velocity, robot, body, complaint = Velocity(), self.robot, self._body, self._wheels.check(now)
         if robot and body:
             self._poses.poll()
-            velocity = body.steer(now, robot.next_cell, held=robot.stopped or bool(self._base_complaint))
-            robot.fault = self._poses.fault or body.fault or self._base_complaint
+            velocity = body.steer(
+                now, robot.next_cell, held=robot.stopped or bool(complaint or self._poses.fault)
+            )
+            robot.fault = self._poses.fault or body.fault or complaint
         self._wheels.send(velocity, now)
+        if odometry := self._poses.odometry:
+            self._restarts.note_odometry(odometry.bookmark(now), now)
 
     def _log_trouble(self, now: float) -> None:
         """For whoever has just started the node and sees nothing move."""
-        state, reason = self.robot.status if self.robot else ("", "")
-        trouble = reason if state in ("starting", "stuck", "duplicate") else ""
+        state, reason = self._status()
+        trouble = reason if state in ("starting", "idle", "stuck", "duplicate") else ""
         if missing := self.missing_inputs():
             trouble = f"waiting for {', '.join(missing)}"
         if trouble != self._trouble[0]:
@@ -110,10 +154,13 @@ class PhysicalNode(OnboardNode):
     def _start(self, blocked: Blocked, frame: GridFrame, fine_map: FineMap | None) -> None:
         fleet, member = self._fleet, self._member
         known = blocked if fleet.settings.prior_map else np.zeros_like(blocked)
-        # A teammate with another grid, other times or other ids must not be believed.
-        roster = [robot.name for robot in fleet.robots]
-        terms = repr((frame, zlib.crc32(known.tobytes()), fleet.gridding.radius, self._fleet_timing, roster))
-        robot = self.start_robot(known, frame, member.goal and frame.cell_at(*member.goal), terms)
+        if member.wiring.reads_amcl and not fleet.area:
+            check_amcl_map(fleet.map or fleet.map_topic, frame)
+        terms = terms_of(fleet, self._fleet_timing, self.model.manifest, known, frame)
+        self._terms, self._files_goal = format_terms(terms), member.goal and frame.cell_at(*member.goal)
+        self._exchange.declare(terms)
+        goal = None if self._restarts.why_not_goal else self._files_goal
+        robot = self.start_robot(known, frame, goal, self._terms)
         self._body = Body(
             member.base,
             frame,

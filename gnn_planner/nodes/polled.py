@@ -15,18 +15,18 @@ from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.parameter_service import ParameterService
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.subscription import Subscription
 from rosgraph_msgs.msg import Clock
 
 from gnn_planner.errors import InputError
+from gnn_planner.nodes.qos import NEWEST
 
 Options = TypeVar("Options")
 
 _LONGEST_SLEEP = 0.25  # seconds, so that a signal or a dead supervisor is noticed
 _LARGEST_BATCH = 256  # messages, so that a flood cannot keep the node from acting
-NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # matches any publisher
 
 
 def seconds_of(stamp: Any) -> float:

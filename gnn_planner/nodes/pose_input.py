@@ -1,45 +1,64 @@
 """A robot's map-frame pose, from whichever topics its wiring names."""
 
-from collections import deque
+import math
 from collections.abc import Callable
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
-from nav_msgs.msg import Odometry
+from nav_msgs.msg import Odometry as OdometryMessage
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.time import Time
 
 from gnn_planner.errors import InputError
 from gnn_planner.fleet import names
 from gnn_planner.fleet.members import Member
-from gnn_planner.nodes.messages import pose_of
+from gnn_planner.nodes.messages import check_map_frame, pose_of, request_of
 from gnn_planner.nodes.polled import PolledNode, seconds_of
+from gnn_planner.nodes.qos import RELIABLE
+from gnn_planner.perception.odometry import Bookmark, LocalisedStream, Odometry
 from gnn_planner.robot.wiring import POSE_FRAMES
 from gnn_planner.world.frame import Pose
 
-_TYPES = {kind.__name__: kind for kind in (Odometry, PoseStamped, PoseWithCovarianceStamped)}
-_ODOMETRY_KEPT = 256  # poses, to match a late fix with
+_TYPES = {kind.__name__: kind for kind in (OdometryMessage, PoseStamped, PoseWithCovarianceStamped)}
 
 
 class PoseInput:
-    """Calls `on_pose(pose, stamp)`. A stream of poses is placed in the map by the start pose, or by fixes."""
+    """Calls `on_pose(pose, stamp)`, and `on_located(request)` when it has taken an initial pose."""
 
-    def __init__(self, node: PolledNode, member: Member, on_pose: Callable[[Pose, float], None]) -> None:
-        self.fault = ""
-        self._node, self._wiring, self._on_pose = node, member.wiring, on_pose
-        wiring = member.wiring
-        self._anchor = member.start if wiring.pose_frame == "odom" else Pose()  # the stream's origin
-        self._odometry: deque[tuple[float, Pose]] = deque(maxlen=_ODOMETRY_KEPT)
+    def __init__(
+        self,
+        node: PolledNode,
+        member: Member,
+        bookmark: Bookmark | None,
+        on_pose: Callable[[Pose, float], None],
+        on_located: Callable[[str], None],
+    ) -> None:
+        self._node, self._wiring, self._on_pose, self._on_located = node, member.wiring, on_pose, on_located
+        self._name, self._misplaced = member.name, ""
+        wiring, speeds = member.wiring, (member.base.max_speed, member.base.max_turn_rate)
         self._tf = _listen_to_tf(node) if wiring.pose_type == "tf" else None
-        if self._tf:
-            return
-        kind, qos = _TYPES[wiring.pose_type], qos_profile_sensor_data
+        self.odometry: Odometry | None = None
         if wiring.odometry_topic:
-            self._anchor = None
-            node.listen(kind, wiring.pose_topic, self._on_fix, qos)
-            node.listen(Odometry, wiring.odometry_topic, self._on_stream, qos)
-        else:
-            node.listen(kind, wiring.pose_topic, self._on_stream, qos)
+            self.odometry = Odometry(speeds, None)
+            node.listen(OdometryMessage, wiring.odometry_topic, self._on_stream, qos_profile_sensor_data)
+        elif wiring.pose_frame == "odom":
+            self.odometry = Odometry(speeds, member.start, bookmark)
+        # With none, poses come from outside the robot, as in motion capture, and are used as they are.
+        self._source = LocalisedStream(speeds) if self._tf else self.odometry
+        if not self._tf:
+            take = self._on_fix if wiring.odometry_topic else self._on_stream
+            node.listen(_TYPES[wiring.pose_type], wiring.pose_topic, take, qos_profile_sensor_data)
+        self.initial_pose_topic = ""
+        if self._source:
+            topic = self.initial_pose_topic = node.resolve_topic_name(wiring.initial_poses)
+            node.listen(PoseWithCovarianceStamped, topic, self._on_initial_pose, RELIABLE)
+
+    @property
+    def fault(self) -> str:
+        """Why the poses that come are not used, if they are not."""
+        if self._source and self._source.lost:
+            return f"{self._source.lost}; say where it is with `gnn-planner locate {self._name} X Y YAW`"
+        return self._misplaced
 
     @property
     def awaited(self) -> str:
@@ -47,7 +66,8 @@ class PoseInput:
         wiring = self._wiring
         if self._tf:
             return f"tf from {names.MAP_FRAME} to {wiring.base_frame}"
-        return self._node.resolve_topic_name((self._anchor and wiring.odometry_topic) or wiring.pose_topic)
+        fixed = self.odometry and self.odometry.origin
+        return self._node.resolve_topic_name((fixed and wiring.odometry_topic) or wiring.pose_topic)
 
     def poll(self) -> None:
         """tf has no callback, so it is asked every control period."""
@@ -61,31 +81,36 @@ class PoseInput:
     def _on_stream(self, message: Any) -> None:
         if not self._wiring.odometry_topic and self._is_misplaced(message):
             return
-        stamp, pose = _read(message)
-        self._odometry.append((stamp, pose))
-        if self._anchor:
-            self._on_pose(self._anchor.compose(pose), stamp)
+        pose, stamp = _read(message)
+        if placed := self._source.update(pose, stamp, self._node.now()) if self._source else pose:
+            self._on_pose(placed, stamp)
 
     def _on_fix(self, message: Any) -> None:
-        """AMCL stamps a fix like the scan it came from. Any other stamp matches the last odometry."""
-        if self._is_misplaced(message) or not self._odometry:
+        if self.odometry and not self._is_misplaced(message):
+            self.odometry.fix(*_read(message))
+
+    def _on_initial_pose(self, message: PoseWithCovarianceStamped) -> None:
+        pose = pose_of(message.pose.pose)
+        try:
+            check_map_frame("initial pose", message.header.frame_id)
+            if not math.isfinite(sum(pose)):
+                raise InputError("initial pose", "it is not finite")
+        except InputError as error:
+            self._node.get_logger().warning(f"ignored an {error}")
             return
-        (stamp, fix), odometry = _read(message), self._odometry
-        then = (
-            min(odometry, key=lambda entry: abs(entry[0] - stamp)) if stamp > odometry[0][0] else odometry[-1]
-        )
-        self._anchor = fix.compose(then[1].inverse())
+        if self._source and self._source.locate(pose, self._node.now()):
+            self._on_located(request_of(message))
 
     def _is_misplaced(self, message: Any) -> bool:
         """Taken for a map-frame pose, odometry would put every robot at the map's origin."""
         frame = message.header.frame_id.rpartition("/")[2]
         wrong = frame in POSE_FRAMES and frame != self._wiring.pose_frame
-        self.fault = f"its pose is in the {frame} frame, but pose_frame says otherwise" if wrong else ""
+        self._misplaced = f"its pose is in the {frame} frame, but pose_frame says otherwise" if wrong else ""
         return wrong
 
 
-def _read(message: Any) -> tuple[float, Pose]:
-    return seconds_of(message.header.stamp), pose_of(getattr(message.pose, "pose", message.pose))
+def _read(message: Any) -> tuple[Pose, float]:
+    return pose_of(getattr(message.pose, "pose", message.pose)), seconds_of(message.header.stamp)
 
 
 def _listen_to_tf(node: PolledNode) -> Any:

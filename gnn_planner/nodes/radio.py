@@ -11,8 +11,9 @@ from rclpy.subscription import Subscription
 from std_msgs.msg import UInt8MultiArray
 
 from gnn_planner.fleet import names
-from gnn_planner.nodes.messages import RADIO, pack_frame, unpack_frame
+from gnn_planner.nodes.messages import pack_frame, unpack_frame
 from gnn_planner.nodes.polled import PolledNode
+from gnn_planner.nodes.qos import RADIO
 from gnn_planner.robot.link import Network
 from gnn_planner.robot.signals import Tile
 from gnn_planner.world.grid import Cell

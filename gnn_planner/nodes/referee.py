@@ -16,9 +16,10 @@ from gnn_planner.decision.settings import Settings
 from gnn_planner.fleet import names
 from gnn_planner.formats.run_record import format_run_record
 from gnn_planner.formats.text import write_text
-from gnn_planner.nodes.messages import RELIABLE, pose_of
+from gnn_planner.nodes.messages import pose_of
 from gnn_planner.nodes.polled import PolledNode, seconds_of
 from gnn_planner.nodes.progress import Pace, say
+from gnn_planner.nodes.qos import RELIABLE
 from gnn_planner.nodes.reports import Report, Roster
 from gnn_planner.nodes.scenario_input import read_scenario
 from gnn_planner.simulation.gazebo import control, topics

@@ -4,14 +4,16 @@ import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from gnn_planner.fleet import names
-from gnn_planner.nodes.messages import RELIABLE
 from gnn_planner.nodes.polled import PolledNode
-from gnn_planner.world.grid import Cell
+from gnn_planner.nodes.qos import RELIABLE
+
+if TYPE_CHECKING:  # `stop` must not wait for numba
+    from gnn_planner.world.grid import Cell
 
 # Seconds on the computer's clock, also under a simulated one
 HEARTBEAT = 1.0
@@ -36,10 +38,10 @@ class Report:
     state: str
     reason: str = ""
     stopped: bool = False  # by a fleet stop, whatever the state
-    request: str = ""  # the stamp of the last `goal_pose` that the robot answered
+    request: str = ""  # the stamp of the last goal or initial pose that the robot answered
     step: int = 0
-    cell: Cell | None = None
-    goal: Cell | None = None
+    cell: "Cell | None" = None
+    goal: "Cell | None" = None
     position: tuple[float, float] | None = None
     goal_position: tuple[float, float] | None = None
     view: tuple[float, float, float, float] | None = None  # the field of view: centre x, y, yaw and side
@@ -48,6 +50,9 @@ class Report:
     loss: float = 0.0  # the share of neighbours' recent frames that never came
     step_time: float = 0.0  # seconds that recent steps took
     missing: tuple[str, ...] = ()  # input topics that are silent or stale
+    warning: str = ""  # a fault that does not keep it from driving
+    terms: str = ""  # what its teammates must have in common with it
+    initial_pose_topic: str = ""  # if it takes one
     counters: Mapping[str, int] = field(default_factory=dict)
 
     @property
@@ -56,7 +61,8 @@ class Report:
 
     @property
     def level(self) -> bytes:
-        return _LEVELS.get(self.state, DiagnosticStatus.WARN if self.missing else DiagnosticStatus.OK)
+        flawed = self.missing or self.warning
+        return _LEVELS.get(self.state, DiagnosticStatus.WARN if flawed else DiagnosticStatus.OK)
 
 
 def listen_to_reports(node: PolledNode, fleet: str, callback: Callable[[Report], None]) -> None:
@@ -194,4 +200,7 @@ _VALUES: dict[str, _Codec] = {
     "loss": _NUMBER,
     "step_time": _NUMBER,
     "missing": (" ".join, lambda text: tuple(text.split())),
+    "warning": (str, str),
+    "terms": (str, str),
+    "initial_pose_topic": (str, str),
 }

@@ -8,8 +8,9 @@ from sensor_msgs.msg import CameraInfo, Image
 from gnn_planner.decision.flight import fly_towards
 from gnn_planner.fleet import names
 from gnn_planner.fleet.uav import STRAIGHT_DOWN
-from gnn_planner.nodes.messages import LATCHED, pose_message
-from gnn_planner.nodes.polled import NEWEST, PolledNode
+from gnn_planner.nodes.messages import pose_message
+from gnn_planner.nodes.polled import PolledNode
+from gnn_planner.nodes.qos import LATCHED, NEWEST
 from gnn_planner.nodes.scenario_input import read_scenario
 from gnn_planner.perception.camera import Camera, Pose3
 from gnn_planner.simulation import sky

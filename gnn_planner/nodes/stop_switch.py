@@ -1,35 +1,24 @@
 """The fleet stop. Whoever hears a stop or a resume passes it on, latched, to those who come later."""
 
-import os
 import secrets
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from rclpy.publisher import Publisher
 from std_msgs.msg import Bool, UInt32MultiArray
 
 from gnn_planner.errors import InputError
 from gnn_planner.fleet import names
-from gnn_planner.nodes.messages import LATCHED, LATCHED_BY_MANY, RELIABLE
+from gnn_planner.nodes.kept_file import KeptFile
 from gnn_planner.nodes.polled import PolledNode
+from gnn_planner.nodes.qos import LATCHED, LATCHED_BY_MANY, RELIABLE
 from gnn_planner.robot.stop_record import StopRecord
-
-
-def record_file(fleet: str, robot: str) -> Path | None:
-    """Where a robot keeps its record over a restart. A simulated fleet has no life after its run."""
-    if names.is_simulation(fleet):
-        return None
-    return Path(
-        os.environ.get("ROS_HOME") or "~/.ros", "gnn_planner", fleet.strip("/"), f"{robot}.stop"
-    ).expanduser()
 
 
 class StopSwitch:
     """`on_change` is called when `stopped` or `informed` has changed."""
 
     def __init__(
-        self, node: PolledNode, fleet: str, on_change: Callable[[], None], file: Path | None = None
+        self, node: PolledNode, fleet: str, on_change: Callable[[], None], file: KeptFile | None = None
     ) -> None:
         self.stopped = False
         self.informed = False  # by somebody else's record
@@ -37,7 +26,6 @@ class StopSwitch:
         self._topic = names.in_fleet(fleet, names.STOP_RECORD)
         self._record = StopRecord(secrets.randbits(32))
         self._publisher: Publisher | None = None
-        self._disk = ThreadPoolExecutor(1)
         if file:
             self._load(file)
         # Not latched: that would hear nothing from `ros2 topic pub` or any other volatile publisher.
@@ -76,31 +64,25 @@ class StopSwitch:
         self.stopped = self._record.stopped
         self._on_change()
         self.announce()
-        if self._file:  # a slow disk must not hold up the zero command
-            self._disk.submit(self._save, self._file, self._record.encode())
+        self._save()
 
-    def _load(self, file: Path) -> None:
+    def _load(self, file: KeptFile) -> None:
+        """A stop may have been lost if the file cannot be read, or written. Either counts as one."""
         try:
-            self._record.merge([int(word) for word in file.read_text(encoding="ascii").split()])
-        except (FileNotFoundError, NotADirectoryError):
-            pass
+            if (text := file.read()) is not None:
+                self._record.merge([int(word) for word in text.split()])
         except (OSError, ValueError) as error:
-            self._node.get_logger().warning(f"cannot read {file}, so the fleet stops until resumed: {error}")
+            self._node.get_logger().warning(
+                f"cannot read {file.path}, so the fleet stops until resumed: {error}"
+            )
             self._record.stop()
+        self._save()
+        if not file.flush():
+            self._node.get_logger().warning(f"{file.failure}, so the fleet stops until resumed; set ROS_HOME")
+            self._record.stop()
+            self._save()
         self.stopped = self._record.stopped
 
-    def _save(self, file: Path, words: list[int]) -> None:
-        draft = file.with_suffix(".draft")
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("w", encoding="ascii") as output:
-                print(*words, file=output, flush=True)
-                os.fsync(output.fileno())
-            draft.replace(file)
-            folder = os.open(file.parent, os.O_RDONLY)  # a stop is often followed by the power switch
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
-        except OSError as error:
-            self._node.get_logger().warning(f"a restart would forget this stop or resume: {error}", once=True)
+    def _save(self) -> None:
+        if self._file:
+            self._file.save(" ".join(map(str, self._record.encode())))

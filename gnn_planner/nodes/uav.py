@@ -14,8 +14,8 @@ from gnn_planner.fleet import names
 from gnn_planner.fleet.fleet_file import read_fleet
 from gnn_planner.fleet.uav import Uav
 from gnn_planner.nodes import messages
-from gnn_planner.nodes.messages import LATCHED
 from gnn_planner.nodes.polled import PolledNode
+from gnn_planner.nodes.qos import LATCHED
 from gnn_planner.nodes.reports import HEARTBEAT, Roster
 from gnn_planner.nodes.uav_camera import CameraFeed, Picture
 from gnn_planner.nodes.uav_flight import Steering

@@ -11,7 +11,8 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.uav import Uav
-from gnn_planner.nodes.polled import NEWEST, PolledNode, seconds_of
+from gnn_planner.nodes.polled import PolledNode, seconds_of
+from gnn_planner.nodes.qos import NEWEST
 from gnn_planner.perception.camera import Camera, Pose3
 from gnn_planner.perception.camera_images import decode_compressed, decode_raw
 from gnn_planner.perception.camera_track import Track

@@ -12,8 +12,8 @@ from gnn_planner.fleet import names
 from gnn_planner.fleet.fleet_file import read_fleet
 from gnn_planner.nodes import messages
 from gnn_planner.nodes.markers import Place, fleet_markers
-from gnn_planner.nodes.messages import LATCHED, RELIABLE
 from gnn_planner.nodes.polled import PolledNode
+from gnn_planner.nodes.qos import LATCHED, RELIABLE
 from gnn_planner.nodes.reports import Report, Roster
 
 _PERIOD = 0.2  # seconds

@@ -1,56 +1,73 @@
-"""Velocity commands for a base."""
+"""A robot's end of its watchdog. Each of the two processes stops the base if the other fails."""
 
 import math
+import socket
+import subprocess
+from contextlib import suppress
 
-from geometry_msgs.msg import Twist, TwistStamped
-from rclpy.duration import Duration
-from rclpy.time import Time
-
+from gnn_planner.fleet.processes import node_process
+from gnn_planner.fleet.supervisor import start_process, stop_processes
+from gnn_planner.nodes.base_topic import BaseTopic
 from gnn_planner.nodes.polled import PolledNode
+from gnn_planner.nodes.watchdog import COMMAND
 from gnn_planner.perception.pose_filter import Velocity
+from gnn_planner.robot.watchdog import SILENCE
 from gnn_planner.robot.wiring import Wiring
 
-# Seconds
-_REST_PERIOD = 0.5  # between zero commands
-_ACK_WAIT = 1.0
+_CHECK_PERIOD = 1.0  # seconds between looks at why no base listens
 
 
 class Wheels:
     def __init__(self, node: PolledNode, wiring: Wiring) -> None:
-        self._node, self._wiring = node, wiring
-        self._stamped = wiring.command_type == "TwistStamped"
-        self._publisher = node.create_publisher(
-            TwistStamped if self._stamped else Twist, wiring.command_topic, 1
+        self._base = BaseTopic(node, wiring)  # this process sends nothing but zeros on it
+        self._process = node_process(
+            "watchdog",
+            "watchdog",
+            node.get_namespace(),
+            {},
+            command_topic=self._base.name,
+            command_type=wiring.command_type,
+            base_frame=wiring.base_frame,
+            sim_clock=node.simulated_time is not None,
+            fleet=node.read_parameter("fleet", "fleet"),
+            parameter_services=False,
         )
-        self._moved_at = self._sent_at = -math.inf
+        self._base_listens = False
+        self._unheard = ("", -math.inf)  # why no base listens, and when to look again
+        self._start()
+
+    def check(self, now: float) -> str:
+        """Why commands cannot reach the base, if they cannot. Call it before each `send`."""
+        with suppress(BlockingIOError, ConnectionError):
+            if answers := self._socket.recv(65536):
+                self._base_listens, self._unanswered_since = bool(answers[-1]), math.inf
+        if self._watchdog.poll() is not None:
+            self._socket.close()
+            self._start()
+        if now - self._unanswered_since > SILENCE:
+            self._base.publish()
+            return "its watchdog process is not answering"
+        if self._base_listens:
+            return ""
+        if now >= self._unheard[1]:
+            self._unheard = (self._base.why_unheard(), now + _CHECK_PERIOD)
+        return self._unheard[0]
 
     def send(self, velocity: Velocity, now: float) -> None:
-        if any(velocity):
-            self._moved_at = now
-        if now < self._moved_at + _REST_PERIOD or now >= self._sent_at + _REST_PERIOD:
-            self._sent_at = now
-            self._publish(velocity)
+        self._unanswered_since = min(self._unanswered_since, now)
+        with suppress(BlockingIOError, ConnectionError):  # `check` notices
+            self._socket.send(COMMAND.pack(now, *velocity))
 
     def stop(self) -> None:
-        """Before the process ends: many bases keep their last velocity."""
-        self._publish(Velocity())
-        self._publisher.wait_for_all_acked(Duration(seconds=_ACK_WAIT))
+        self._socket.close()
+        self._base.stop()
+        stop_processes([self._watchdog])
 
-    def complaint(self) -> str:
-        """Why commands cannot reach the base, if they cannot."""
-        if self._publisher.get_subscription_count():
-            return ""
-        topic, kind = self._publisher.topic_name, self._wiring.command_type
-        for other in self._node.get_subscriptions_info_by_topic(topic):
-            if (wanted := other.topic_type.rpartition("/")[2]) != kind:
-                return f"the base takes {wanted} on {topic}, but command_type is {kind}"
-        return f"no base listens on {topic}"
-
-    def _publish(self, velocity: Velocity) -> None:
-        message = twist = Twist()
-        twist.linear.x, twist.linear.y, twist.angular.z = map(float, velocity)
-        if self._stamped:
-            message, simulated = TwistStamped(twist=twist), self._node.simulated_time
-            stamp = self._node.get_clock().now() if simulated is None else Time(seconds=simulated)
-            message.header.stamp, message.header.frame_id = stamp.to_msg(), self._wiring.base_frame
-        self._publisher.publish(message)
+    def _start(self) -> None:
+        self._socket, theirs = socket.socketpair()
+        self._socket.setblocking(False)
+        self._unanswered_since = -math.inf
+        with theirs:  # a session of its own keeps it out of reach of Ctrl-Z, and of a kill of the whole job
+            self._watchdog: subprocess.Popen = start_process(
+                self._process, stdin=theirs, start_new_session=True
+            )

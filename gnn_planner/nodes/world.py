@@ -14,9 +14,9 @@ from gnn_planner.formats.run_record import format_run_record
 from gnn_planner.formats.text import write_text
 from gnn_planner.nodes import messages
 from gnn_planner.nodes.dealer import Dealer
-from gnn_planner.nodes.messages import LATCHED, RELIABLE
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.progress import Pace, say
+from gnn_planner.nodes.qos import LATCHED, RELIABLE
 from gnn_planner.nodes.reports import HEARTBEAT, Report, Roster
 from gnn_planner.nodes.scenario_input import read_scenario
 from gnn_planner.nodes.stop_switch import StopSwitch

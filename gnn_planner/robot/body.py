@@ -10,7 +10,7 @@ from gnn_planner.perception.sweep import Sweep, clean_sweep
 from gnn_planner.robot.base import Base
 from gnn_planner.robot.follower import Follower
 from gnn_planner.robot.signals import Move, Observation
-from gnn_planner.robot.steering import keep_clear, ramp
+from gnn_planner.robot.steering import keep_clear, limit_wheels, ramp
 from gnn_planner.robot.timing import Timing
 from gnn_planner.world.clearance import POSE_ERROR
 from gnn_planner.world.frame import GridFrame, Pose, wrap_angle
@@ -117,7 +117,9 @@ class Body:
         self.fault, velocity = self._bad_input(now), None
         if not self.fault and (follower := self._place(pose := self._poses.at(now), now)) and not held:
             follower.claimed = claimed
-            wanted = ramp(self._base, self._poses.velocity, follower.steer(pose, now), seconds)
+            wanted = limit_wheels(self._base, follower.steer(pose, now))
+            # Speed and turn rate are ramped apart, so a wheel could pass its limit on the way.
+            wanted = limit_wheels(self._base, ramp(self._base, self._poses.velocity, wanted, seconds))
             velocity = self._avoid(follower, pose, wanted, now)
         elif self._follower:
             self._follower.halt()

@@ -58,6 +58,14 @@ def ramp(base: Base, last: Velocity, wanted: Velocity, seconds: float) -> Veloci
     return Velocity(last.x + share * (wanted.x - last.x), last.y + share * (wanted.y - last.y), yaw)
 
 
+def limit_wheels(base: Base, wanted: Velocity) -> Velocity:
+    """Slowed along the same curve until neither wheel is past its limit, which motors may reject outright."""
+    fastest = abs(wanted.x) + abs(wanted.yaw) * base.wheel_separation / 2
+    if base.drive != "differential" or fastest <= base.wheel_limit:
+        return wanted
+    return Velocity(*(rate * base.wheel_limit / fastest for rate in wanted))
+
+
 def _approach(base: Base, distance: float, limit: float) -> float:
     return _slow_down(distance, _GAIN, base.acceleration, limit) if abs(distance) > _AT_REST else 0.0
 

@@ -4,7 +4,9 @@ import pytest
 
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.fleet_file import read_fleet, write_fleet
+from gnn_planner.fleet.hardware import member_processes
 from gnn_planner.resources import share_path
+from gnn_planner.robot.wiring import Wiring
 from gnn_planner.world.gridding import region_sizes
 
 AREA = "area: {origin: [-0.6, 0, 0], size: [3.0, 1.8]}"
@@ -62,6 +64,37 @@ def test_the_shipped_example_loads_with_both_rooms_connected():
         assert frame.centre(frame.cell_at(*robot.start[:2]))[:2] == pytest.approx(robot.start[:2])
 
 
+def test_the_shipped_example_sends_no_robot_anywhere():
+    assert not any(
+        robot.goal for robot in read_fleet(share_path("config", "fleet", "turtlebot3.yaml")).robots
+    )
+
+
+@pytest.mark.parametrize(
+    "wiring", ["pose_type: tf", "pose_type: PoseWithCovarianceStamped, pose_topic: amcl_pose"]
+)
+def test_amcl_is_refused_on_a_map_whose_origin_is_turned(wiring, tmp_path):
+    (tmp_path / "floor.pgm").write_text("P2 2 2 255 255 255 255 255")
+    (tmp_path / "floor.yaml").write_text("{image: floor.pgm, resolution: 1, origin: [0, 0, 0.3]}")
+    fleet = read(tmp_path, f"version: 1\nmap: floor.yaml\nrobots: [{{name: ada, {wiring}}}]")
+    with pytest.raises(InputError, match=r"yaw of 0\.3, which AMCL ignores"):
+        member_processes(tmp_path / "fleet.yaml", fleet, None, 0)
+
+
+@pytest.mark.parametrize(
+    ("keys", "topic"),
+    [
+        ({}, "initialpose"),
+        ({"scan_topic": "/ada/scan"}, "/ada/initialpose"),
+        ({"scan_topic": "/ada/front/scan", "pose_topic": "/ada/amcl_pose"}, "/ada/initialpose"),
+        ({"scan_topic": "/ada_scan"}, "initialpose"),  # and not one that every robot would share
+        ({"initial_pose_topic": "/here"}, "/here"),
+    ],
+)
+def test_initial_poses_are_taken_where_the_robots_amcl_takes_them(keys, topic):
+    assert Wiring(**keys).initial_poses == topic
+
+
 def test_a_written_fleet_reads_back_the_same_from_any_folder(tmp_path):
     example = read_fleet(share_path("config", "fleet", "turtlebot3.yaml"))
     for fleet in (read(tmp_path), example, replace(example, map=None, map_topic="/map", name="true")):
@@ -109,6 +142,7 @@ def test_line_ends_a_bom_blank_lines_and_the_case_of_keys_make_no_difference(tmp
         ("bob, type: slow", "bob, type: slwo", "did you mean slow?"),
         ("bob, type: slow", "bob", "bob.type is missing"),
         ("0.15", "0", "bob.max_speed: 0.0 is not a positive number"),
+        ("0.15", "0.15, max_wheel_speed: 0.1", "bob.max_wheel_speed: it is below the max_speed"),
         ("name: bob", "name: Ada", "two are named Ada"),
         ("name: bob", "name: uav", "kept for the UAV"),
         ("name: bob", "name: <b>bob</b>", "cannot be a ROS name"),

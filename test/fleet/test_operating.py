@@ -27,6 +27,7 @@ from gnn_planner.fleet.simulation import prepare_simulation
 from gnn_planner.fleet.supervisor import start_process, stop_processes
 from gnn_planner.nodes import messages
 from gnn_planner.nodes.operator import connect
+from gnn_planner.nodes.qos import LATCHED, RELIABLE
 from gnn_planner.nodes.reports import listen_to_reports
 from gnn_planner.resources import share_path
 from gnn_planner.world.frame import Pose
@@ -66,11 +67,11 @@ class Desk:
         self.latest.pop(name, None)
         self.heard[:] = [report for report in self.heard if report.name != name]
 
-    def collect(self, kind, topic, qos=messages.LATCHED):
+    def collect(self, kind, topic, qos=LATCHED):
         self.operator.listen(kind, topic, (received := []).append, qos)
         return received
 
-    def send(self, topic, message, qos=messages.RELIABLE):
+    def send(self, topic, message, qos=RELIABLE):
         publisher = self.operator.create_publisher(type(message), f"/{self.fleet}/{topic}", qos)
         self.until(publisher.get_subscription_count)
         publisher.publish(message)
@@ -130,7 +131,7 @@ def grid_desk(open_desk, write_scenario):
 def test_goals_mid_run_a_stop_and_a_resume_show_every_status(grid_desk, tmp_path):
     desk = grid_desk((18, 0, 19, 0), (10, 2, 10, 2), paths_file=tmp_path / "paths")
     poses = desk.collect(PoseArray, f"/{desk.fleet}/poses")
-    diagnostics = desk.collect(DiagnosticArray, "/diagnostics", messages.RELIABLE)
+    diagnostics = desk.collect(DiagnosticArray, "/diagnostics", RELIABLE)
     operator, centre = desk.operator, desk.frame.centre
     desk.until_all("arrived", 2)
 
@@ -208,9 +209,9 @@ def test_bad_goals_are_each_answered_and_commands_find_the_fleet(grid_desk):
     ]
 
     overhead = messages.map_message(np.zeros((3, 22), bool), desk.frame, known=True)
-    desk.send("overhead_map", OccupancyGrid(), messages.LATCHED)
+    desk.send("overhead_map", OccupancyGrid(), LATCHED)
     desk.until(lambda: desk.latest["robot_0"].counters.get("bad_overhead_maps"))
-    desk.send("overhead_map", overhead, messages.LATCHED)
+    desk.send("overhead_map", overhead, LATCHED)
     desk.until(lambda: desk.latest["robot_0"].counters.get("overhead_maps"))
 
     assert desk.run("goal", 0, -1, 1) == (2, "error: robot_0: rejected: (-1, 1) m is off the map\n")
@@ -268,7 +269,7 @@ def test_the_viewer_draws_the_fleet_and_sends_goals_to_the_robot_that_was_clicke
     assert drawn("chosen") == [(0.3, 1.5)]
     footprint, click = PolygonStamped(), PointStamped()
     footprint.polygon.points = [Point32(x=x, y=y) for x, y in ((0.0, 0.0), (2.0, 0.0), (2.0, 2.0))]
-    desk.send("uav/footprint", footprint, messages.LATCHED)
+    desk.send("uav/footprint", footprint, LATCHED)
     click.point.x, click.point.y = 2.0, 0.4
     desk.send("clicked_point", click)
     desk.until(lambda: drawn("chosen") == [(2.1, 0.3)] and (2.0, 2.0) in drawn("uav_footprint"))
@@ -284,7 +285,7 @@ def test_real_robots_keep_a_stop_over_a_restart_and_pass_it_on(open_desk, tmp_pa
     desk.start("ada")
     assert "/lab/ada/scan" in desk.until_state("ada", "starting").missing
     assert desk.operator.set_stop(True, 3.0) == ["id 1"]
-    desk.until(lambda: (tmp_path / "ros" / "gnn_planner" / "lab" / "ada.stop").exists())
+    desk.until(lambda: len((tmp_path / "ros" / "gnn_planner" / "lab" / "ada.stop").read_text().split()) > 1)
 
     desk.kill("ada")
     desk.start("ada")  # alone, so only its file can tell it
@@ -309,6 +310,31 @@ def test_real_robots_keep_a_stop_over_a_restart_and_pass_it_on(open_desk, tmp_pa
     desk.until(lambda: "bob" in desk.latest and desk.latest["bob"].stopped)
 
 
+def test_stop_reaches_every_fleet_and_needs_no_map_and_no_kernels(open_desk, tmp_path, monkeypatch):
+    processes = []
+    for fleet, robot in (("lab", "ada"), ("sim_yard", "bob")):
+        (tmp_path / "room.map").write_text("type octile\nheight 1\nwidth 2\nmap\n..\n")
+        text = f"version: 1\nname: {fleet}\nmap: room.map\nrobots: [{{name: {robot}, start: [0.3, 0.3, 0]}}]"
+        (tmp_path / f"{fleet}.yaml").write_text(text)
+        processes += hardware_processes(tmp_path / f"{fleet}.yaml", None, os.getpid())
+    desk = open_desk("lab", processes)
+    listen_to_reports(desk.operator, "sim_yard", lambda report: desk.latest.update(bob=report))
+    desk.start("ada", "bob")
+    desk.until_all("starting", 2)
+    (tmp_path / "room.map").unlink()
+    for library in ("numba", "onnxruntime"):
+        (tmp_path / f"{library}.py").write_text("raise ImportError('too slow for a stop')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+
+    assert desk.run("stop", fleet=tmp_path / "lab.yaml") == (0, "lab: 1 of 1 robots stopped\n")
+    desk.until(lambda: desk.latest["ada"].stopped)
+    assert not desk.latest["bob"].stopped
+    status, output = desk.shell(*PLANNER, "stop", "--timeout", TIMEOUT)
+    stopped = [f"{fleet}: 1 of 1 robots stopped" for fleet in ("lab", "sim_yard")]
+    assert (status, sorted(output.splitlines())) == (0, stopped)
+    desk.until(lambda: desk.latest["bob"].stopped)
+
+
 def test_a_lifelong_swarm_gives_the_goals_and_paths_of_eval(start, write_scenario, tmp_path):
     options = [write_scenario((0, 0, 3, 0), (5, 2, 5, 2), (9, 1, 1, 1)), "--lifelong", "--max-steps", "80"]
     swarm = start(*PLANNER, "swarm", *options, "--paths", tmp_path / "swarm")
@@ -328,6 +354,8 @@ def test_a_lifelong_swarm_gives_the_goals_and_paths_of_eval(start, write_scenari
     [
         (["status", "--timeout", "0.1"], 1, "no fleet found"),
         (["stop", "--fleet", "sim_none", "--timeout", "0.1"], 1, "no robot of sim_none answered"),
+        (["stop", "--timeout", "0.1"], 1, "no fleet found"),
+        (["locate", "0", "1", "1", "nan", "--fleet", "sim_none"], 2, "finite"),
         (["stop", "--fleet", "gone.yaml"], 2, "gone.yaml"),
         (["resume", "--timeout", "nan"], 2, "above 0"),
         (["goal", "0", "1.5", "2", "--cell", "--fleet", "sim_none"], 2, "whole numbers"),

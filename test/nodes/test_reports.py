@@ -30,6 +30,9 @@ FULL = Report(
     loss=0.25,
     step_time=1.5,
     missing=("/f/ada/scan", "/f/ada/pose"),
+    warning="it cannot write",
+    terms="radius=0.11 map=#1",
+    initial_pose_topic="/ada/initialpose",
     counters={"timeouts": 2},
 )
 BARE = Report(name="bob", id=1, state="starting")

@@ -19,6 +19,7 @@ from gnn_planner.fleet.processes import simulation_environment
 from gnn_planner.fleet.supervisor import start_process, stop_processes
 from gnn_planner.fleet.uav import STRAIGHT_DOWN
 from gnn_planner.nodes import messages
+from gnn_planner.nodes.qos import LATCHED
 from gnn_planner.perception.camera import Camera, Pose3
 from gnn_planner.simulation.sky_picture import render
 from gnn_planner.world.frame import GridFrame, Pose
@@ -49,7 +50,7 @@ class Rig:
         self.executor.add_node(self.node)
         self.maps, self.outlines, self.setpoints, self.statuses = [], [], [], []
         listen = self.node.create_subscription
-        listen(OccupancyGrid, f"/{self.name}/overhead_map", self.maps.append, messages.LATCHED)
+        listen(OccupancyGrid, f"/{self.name}/overhead_map", self.maps.append, LATCHED)
         listen(PolygonStamped, "footprint", self.outlines.append, 1)
         listen(PoseStamped, "setpoint", self.setpoints.append, 100)
         listen(DiagnosticArray, "/diagnostics", lambda array: self.statuses.extend(array.status), 100)
@@ -132,7 +133,7 @@ def test_a_piloted_drone_maps_and_says_what_is_wrong_and_is_never_steered(rig):
 def test_a_fixed_camera_needs_no_pose_and_may_take_its_grid_from_a_topic(rig):
     rig.start(f"fixed_pose: [{X}, {Y}, {Z}, 0, 0, 0]", grid=f"map_topic: /{rig.name}/plan")
     plan = messages.grid_message(np.zeros(MAZE.shape, np.uint8), FRAME)
-    rig.node.create_publisher(OccupancyGrid, f"/{rig.name}/plan", messages.LATCHED).publish(plan)
+    rig.node.create_publisher(OccupancyGrid, f"/{rig.name}/plan", LATCHED).publish(plan)
     rig.until(rig.has_mapped, lambda: rig.show(lag=10_000))
     assert messages.frame_of(rig.maps[-1]) == FRAME
 

@@ -6,8 +6,10 @@ import pytest
 from arena import Arena, walls_of
 
 from gnn_planner.errors import InputError
+from gnn_planner.fleet.fleet_file import read_fleet
 from gnn_planner.perception.pose_filter import PoseFilter, Velocity
 from gnn_planner.perception.stamps import StampClock
+from gnn_planner.resources import share_path
 from gnn_planner.robot.base import Base
 from gnn_planner.robot.follower import fleet_timing
 from gnn_planner.robot.signals import Move
@@ -55,6 +57,18 @@ def test_off_centre_robots_get_home_inside_their_cells(seed, options):
     assert set(arena.finish(150)) == {"arrived"}
     assert arena.least_gap > 0.02
     assert arena.worst_overhang < 0.01
+
+
+@pytest.mark.parametrize(
+    "base", [Base(), read_fleet(share_path("config", "fleet", "turtlebot3.yaml")).robots[0].base]
+)
+def test_no_wheel_of_a_burger_is_asked_for_more_than_its_motor_takes(base):
+    arena, fastest = Arena(HALL, [(0, 0)], [(2, 4)], base=base, noise=0.02), 0.0
+    arena.poses[0] = arena.poses[0].compose(Pose(0.05, 0.1, 2.0))
+    while arena.run(0.01) != ["arrived"]:
+        fastest = max(fastest, abs(arena.velocities[0].x) + 0.08 * abs(arena.velocities[0].yaw))
+        assert arena.now < 60
+    assert 0.19 < fastest <= 0.2 + 1e-9
 
 
 @pytest.mark.parametrize("past", [0.16, 0.3], ids=["before it shows", "between two cells"])

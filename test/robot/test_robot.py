@@ -193,6 +193,15 @@ def test_of_two_robots_with_one_goal_the_second_waits_its_turn():
     assert fleet.run(12) == ["arrived", "arrived"]
 
 
+@pytest.mark.parametrize("model", ["default", "greedy"])
+def test_a_robot_that_is_sent_to_a_parked_ones_goal_does_not_evict_it(model):
+    fleet = Fleet(["......", ".####.", "......"], [(0, 0), (2, 2)], [(0, 0), (2, 2)], model=model)
+    fleet.run(3)
+    fleet.robots[1].set_goal((0, 0))
+    assert fleet.run(40) == ["arrived", "stuck"]
+    assert [robot.counters["moves"] for robot in fleet.robots] == [0, 2]
+
+
 @pytest.mark.parametrize(("goal", "cause"), [((0, 9), "off the"), ((0, 3), "wall"), ((0, 4), "no route")])
 def test_a_bad_goal_is_rejected_and_the_old_one_stays(goal, cause):
     fleet = Fleet(["...#."], [(0, 0)], [(0, 2)])
