@@ -13,7 +13,7 @@ from gnn_planner.perception.pose_filter import Velocity
 from gnn_planner.robot.base import Base
 from gnn_planner.robot.claims import move_between
 from gnn_planner.robot.signals import Move
-from gnn_planner.robot.steering import follow_lane, settle
+from gnn_planner.robot.steering import follow_lane, limit_wheels, settle
 from gnn_planner.robot.timing import CLOCK_MARGIN, Timing
 from gnn_planner.world.frame import Pose
 from gnn_planner.world.grid import Cell
@@ -21,6 +21,7 @@ from gnn_planner.world.lanes import Lanes
 
 _RUN_UP = 0.06  # metres before the stop line from which a move may start, so that the robot need not stop
 _ALIGNED = 0.25  # radians
+_STEERING = 0.4  # radians a second that keep a robot on its lane, at some cost in speed
 _REACTION = 0.1  # seconds from a command until the base acts on it
 _SCAN_AGE = 0.35  # seconds: a sweep at 5 Hz, and its delivery
 
@@ -29,7 +30,9 @@ def fleet_timing(bases: Iterable[Base], lanes: Lanes, overrides: Mapping[str, fl
     """The quickest timing that the slowest of these bases can keep."""
     gap = _RUN_UP + 2 * lanes.tolerance
     least = max(
-        (gap + abs(base.lidar_x)) / base.max_speed + base.max_speed / (2 * base.acceleration) + _REACTION
+        (gap + abs(base.lidar_x)) / limit_wheels(base, Velocity(base.max_speed, 0.0, _STEERING)).x
+        + base.max_speed / (2 * base.acceleration)
+        + _REACTION
         for base in bases
     )
     times = {"show_time": least / CLOCK_MARGIN, "scan_age": _SCAN_AGE, **overrides}

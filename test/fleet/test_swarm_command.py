@@ -73,6 +73,21 @@ def test_sockets_are_on_loopback_and_ctrl_c_leaves_no_process(slow_swarm):
     assert not any(map(is_running, nodes))
 
 
+@pytest.fixture
+def misleading_shell(monkeypatch, tmp_path):
+    """Settings that would each take DDS off the simulation's profile."""
+    profile = '<profiles><participant profile_name="mine" is_default_profile="true"><rtps/></participant></profiles>'
+    (tmp_path / "DEFAULT_FASTRTPS_PROFILES.xml").write_text(profile)
+    monkeypatch.chdir(tmp_path)
+    for name, value in {"ROS_LOCALHOST_ONLY": "1", "FASTDDS_BUILTIN_TRANSPORTS": "LARGE_DATA"}.items():
+        monkeypatch.setenv(name, value)
+
+
+@linux_only
+def test_no_setting_of_the_shell_takes_a_simulation_off_loopback(misleading_shell, slow_swarm):
+    assert [udp_addresses(pid) for pid in children_of(slow_swarm)] == [{"0100007F"}] * 2
+
+
 @linux_only
 def test_nodes_end_when_their_supervisor_is_killed(slow_swarm):
     nodes = children_of(slow_swarm)
