@@ -81,9 +81,12 @@ def summarise(cases: list[Case], trial: Trial) -> dict[str, str]:
 
 
 def list_trouble(cases: list[Case]) -> list[str]:
-    """Lines that name the cases in which a live robot did not get home."""
+    """Lines that name the cases with a collision, and those in which a live robot did not get home."""
+    collided = [case.row for case in cases if case.row["collisions"]]
+    lines = [f"collided: {row['scenario']}: {row['collisions']} collisions" for row in collided[:_LISTED]]
+    if len(collided) > _LISTED:
+        lines.append(f"and {len(collided) - _LISTED} more such cases")
     troubled = [case for case in cases if case.row.get("cut_off") or case.row.get("solved") == 0]
-    lines = []
     for row, _, complaints in troubled[:_LISTED]:
         verdict, end = (
             ("cut off", "") if row["solved"] else ("unsolved", f" at the limit of {row['makespan']} steps")

@@ -1,5 +1,6 @@
 """`eval`: success rate and cost, or throughput, without ROS."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -63,7 +64,7 @@ def command(
     plot_file: Path | None,
     gridding: Gridding,
 ) -> None:
-    """Evaluate a model without ROS.
+    """Evaluate a model without ROS. Exits with 1 after a collision.
 
     With --loss, --delay-ms or --crash, each robot's own state machine runs over a faulty radio.
     """
@@ -112,3 +113,5 @@ def command(
             from gnn_planner.cli.eval_plot import write_plot  # matplotlib is slow to import
 
             write_plot(plot_file, groups, trial)
+    if any(case.row["collisions"] for case in cases):
+        sys.exit(1)

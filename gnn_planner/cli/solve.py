@@ -30,6 +30,7 @@ from gnn_planner.search.experts import DEFAULT_WEIGHT, SOLVERS, compile_kernels,
 from gnn_planner.workers import map_in_workers
 from gnn_planner.world.gridding import Gridding
 from gnn_planner.world.metrics import Score, score_paths
+from gnn_planner.world.validator import find_violations
 
 _OUTPUT = OutputPath(".yaml", ".yml")
 
@@ -102,7 +103,10 @@ def command(
                 if schedule and schedule.exists():
                     write_text(schedule, "")  # an earlier run's paths must not pass for this one's
             else:
-                score = score_paths(solution.paths, scenario.goals)
+                if violations := find_violations(scenario, solution.paths):
+                    unsolved.append(f"collided: {scenario.name}: {violations[0]}")
+                else:
+                    score = score_paths(solution.paths, scenario.goals)
                 record(scenario, solution.paths, source=f"the {solver} expert")
                 if schedule:
                     write_schedule(schedule, solution.paths, solution.seconds)

@@ -162,4 +162,6 @@ def _expert_cost(trial: Trial, scenario: Scenario, note: Note) -> int | None:
         return None
     note(f"running {trial.expert}")
     paths = solve(scenario, trial.expert, time_limit=trial.expert_seconds, seed=trial.settings.seed).paths
-    return None if paths is None else score_paths(paths, scenario.goals).cost
+    if paths is None or find_violations(scenario, paths):
+        return None
+    return score_paths(paths, scenario.goals).cost

@@ -74,10 +74,8 @@ def test_a_full_disk_keeps_the_earlier_file(words):
     with disk_full_at(50):
         result = run(*words)
     assert contents() == before
-    assert (result.exit_code, result.output) == (
-        2,
-        f"error: {words[-1]}: cannot be written: File too large\n",
-    )
+    assert result.exit_code == 2
+    assert result.output.endswith(f"error: {words[-1]}: cannot be written: File too large\n")
 
 
 def test_a_disk_that_fills_midway_puts_earlier_files_back_and_leaves_whole_lines_in_new_ones(record):
