@@ -62,7 +62,7 @@ class Contender:
         self._recipe, self._step, self._rng = recipe, step, np.random.default_rng(0)
         with TemporaryDirectory() as folder:
             shard = Shard(Path(folder) / "cases.npz", (0,), CASES)
-            write_shard(recipe, share_path("config", "train"), shard)
+            write_shard(recipe, {}, shard)
             self._episodes = load_episodes(shard.path)
         self.turn(2 * recipe.batch)  # loads kernels
 

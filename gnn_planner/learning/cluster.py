@@ -28,6 +28,13 @@ class Cluster:
         if self.size > 1:
             distributed.barrier()
 
+    def add_up(self, counts: list[int]) -> list[int]:
+        """Each count's total over all the processes."""
+        totals = torch.tensor(counts, device=self.device)
+        if self.size > 1:
+            distributed.all_reduce(totals)
+        return totals.tolist()
+
     def average(self, tensors: list[Tensor]) -> None:
         """In place."""
         if self.size > 1:

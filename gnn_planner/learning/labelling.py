@@ -3,26 +3,25 @@
 Relabelling follows DAgger (Ross et al. 2011). This module imports no torch, so workers start quickly.
 """
 
-import functools
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from gnn_planner.decision.settings import Settings
-from gnn_planner.formats.movingai import read_map
 from gnn_planner.learning.episodes import Episode, save_episodes
 from gnn_planner.learning.recipe import ExpertRecipe, Recipe
 from gnn_planner.policy.model import Model
 from gnn_planner.search.anytime import plan_paths
 from gnn_planner.search.experts import solve
 from gnn_planner.simulation.batch import Run, run_scenarios
-from gnn_planner.world.grid import Paths, distances_to
+from gnn_planner.world.grid import Blocked, Paths, distances_to
 from gnn_planner.world.maps import MAP_GENERATORS
 from gnn_planner.world.metrics import arrival_steps
 from gnn_planner.world.scenario import Scenario, draw_scenario, largest_region
 
-MAX_CROWD = 0.35  # of the free cells; a case gets no more robots than this
+_OBSTACLE_SLACK = 0.1  # of the cells; rooms and shelves come in whole sizes, and so only near a share
 _PICKS = 3  # states relabelled in one rollout
 _LOSS_STEPS = 4  # a state is judged by what the policy loses in this many steps
 _KEPT_STEPS = 12  # of the expert's answer to a picked state; later ones look like any other expert data
@@ -38,9 +37,19 @@ class Shard:
     model: Path | None = None  # relabel this model's rollouts
 
 
-def write_shard(recipe: Recipe, recipe_folder: Path, shard: Shard) -> None:
+class Shortfalls(NamedTuple):
+    """How many cases got less than the recipe asks for."""
+
+    robots: int
+    obstacles: int
+    unsolved: int
+
+
+def write_shard(recipe: Recipe, maps: dict[str, Blocked], shard: Shard) -> Shortfalls:
+    """`maps` holds the recipe's map files."""
     rng = np.random.default_rng((recipe.seed, *shard.key))
-    scenarios = [draw_case(recipe, recipe_folder, rng) for _ in range(shard.cases)]
+    cases = [_draw_case(recipe, maps, rng) for _ in range(shard.cases)]
+    scenarios = [case.scenario for case in cases]
     if shard.model is None:
         solved = [_continue(recipe.expert, scenario, scenario.starts[None], rng) for scenario in scenarios]
     else:
@@ -48,20 +57,47 @@ def write_shard(recipe: Recipe, recipe_folder: Path, shard: Shard) -> None:
             episode for run in roll_out(shard.model, scenarios) for episode in _relabel(recipe, run, rng)
         ]
     save_episodes(shard.path, [episode for episode in solved if episode is not None])
+    return Shortfalls(
+        robots=sum(case.scenario.robots < case.robots for case in cases),
+        obstacles=sum(
+            bool(case.scenario.blocked.mean() < case.obstacles - _OBSTACLE_SLACK) for case in cases
+        ),
+        unsolved=0 if shard.model else solved.count(None),
+    )
 
 
-def draw_case(recipe: Recipe, recipe_folder: Path, rng: np.random.Generator) -> Scenario:
+def describe_shortfalls(recipe: Recipe, shortfalls: Shortfalls, cases: int) -> list[str]:
+    causes = (
+        f"have fewer robots than mix.robots asks for, since max_crowd is {recipe.max_crowd:g}",
+        "have far fewer obstacles than mix.obstacles asks for, since their kind of map holds no more",
+        "are dropped, since the expert gave no moves for them; see expert.effort",
+    )
+    return [
+        f"{count} of {cases} cases {cause}" for count, cause in zip(shortfalls, causes, strict=True) if count
+    ]
+
+
+class _Case(NamedTuple):
+    scenario: Scenario
+    # As drawn from the recipe's ranges
+    robots: int
+    obstacles: float
+
+
+def _draw_case(recipe: Recipe, maps: dict[str, Blocked], rng: np.random.Generator) -> _Case:
     weights = np.array([part.weight for part in recipe.mix])
     part = recipe.mix[rng.choice(len(weights), p=weights / weights.sum())]
     if part.maps in MAP_GENERATORS:
         height, width = rng.integers(*part.side, size=2, endpoint=True).tolist()
-        blocked = MAP_GENERATORS[part.maps](height, width, rng.uniform(*part.obstacles), rng)
+        obstacles = rng.uniform(*part.obstacles)
+        blocked = MAP_GENERATORS[part.maps](height, width, obstacles, rng)
         if blocked.all():
-            return draw_case(recipe, recipe_folder, rng)
+            return _draw_case(recipe, maps, rng)
     else:
-        blocked = _read_map_once(recipe_folder / part.maps)
-    most = max(1, int(MAX_CROWD * len(largest_region(blocked))))
-    return draw_scenario(part.maps, blocked, min(int(rng.integers(*part.robots, endpoint=True)), most), rng)
+        blocked, obstacles = maps[part.maps], 0.0
+    robots = int(rng.integers(*part.robots, endpoint=True))
+    most = max(1, int(recipe.max_crowd * len(largest_region(blocked))))
+    return _Case(draw_scenario(part.maps, blocked, min(robots, most), rng), robots, obstacles)
 
 
 def roll_out(model_folder: Path, scenarios: list[Scenario]) -> list[Run]:
@@ -69,9 +105,6 @@ def roll_out(model_folder: Path, scenarios: list[Scenario]) -> list[Run]:
     model = Model.load(model_folder)
     settings = Settings(escape=False, shield="simple" if model.manifest.observation == "paper" else "pibt")
     return run_scenarios(scenarios, model, settings, max(2 * sum(case.blocked.shape) for case in scenarios))
-
-
-_read_map_once = functools.cache(read_map)
 
 
 def _relabel(recipe: Recipe, run: Run, rng: np.random.Generator) -> list[Episode | None]:

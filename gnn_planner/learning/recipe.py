@@ -1,5 +1,6 @@
 """The YAML file that `train` reads."""
 
+import hashlib
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -10,9 +11,11 @@ from gnn_planner.formats.plain_yaml import read_yaml
 from gnn_planner.formats.sections import parse_section, within
 from gnn_planner.policy.manifest import LIMITS, Manifest
 from gnn_planner.policy.model import find_model, model_beside
+from gnn_planner.world.grid import Blocked
 from gnn_planner.world.maps import MAP_GENERATORS
 
 MAX_BLOCKS = 12
+_USUAL_CROWD = 0.35
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +62,9 @@ class Recipe:
     start_from: str = ""  # a model to fine-tune, which also fixes `network`
     network: NetworkRecipe = NetworkRecipe()
     mix: tuple[CaseRecipe, ...] = (CaseRecipe(),)
+    max_crowd: float = within(
+        _USUAL_CROWD, 0.01, 1
+    )  # the share of a case's connected cells that robots may fill
     expert: ExpertRecipe = ExpertRecipe()
     relabel: RelabelRecipe = RelabelRecipe()
     rounds: int = within(4, 1, 10**4)
@@ -72,7 +78,11 @@ class Recipe:
     validation_cases: int = within(100, 1, 10**5)
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        """It has `max_crowd` only if that is set, so that releases without the key can read it."""
+        content = asdict(self)
+        if self.max_crowd == _USUAL_CROWD:
+            del content["max_crowd"]
+        return content
 
 
 def read_recipe(path: Path) -> Recipe:
@@ -82,12 +92,7 @@ def read_recipe(path: Path) -> Recipe:
         raise InputError(path, "network.fov must be odd")
     if len(recipe.network.channels) > MAX_BLOCKS:
         raise InputError(path, f"network.channels lists more than the limit of {MAX_BLOCKS} blocks")
-    for name in sorted({part.maps for part in recipe.mix} - set(MAP_GENERATORS)):
-        if not Path(name).suffix:
-            raise InputError(
-                path, f"mix.maps is {name!r}: name a .map file or one of {', '.join(MAP_GENERATORS)}"
-            )
-        read_map(path.parent / name)
+    read_maps(recipe, path)
     if recipe.start_from:
         if "network" in content:
             raise InputError(path, "start_from fixes the network; remove the network section")
@@ -95,6 +100,31 @@ def read_recipe(path: Path) -> Recipe:
         network = Manifest.read(folder).recipe.get("network")
         recipe = replace(recipe, network=parse_section(NetworkRecipe, network, folder, "network."))
     return recipe
+
+
+def read_maps(recipe: Recipe, path: Path) -> dict[str, Blocked]:
+    """The map files of the recipe at `path`, by the names that it gives them."""
+    maps = {}
+    for name in sorted({part.maps for part in recipe.mix} - set(MAP_GENERATORS)):
+        if not Path(name).suffix:
+            raise InputError(
+                path, f"mix.maps is {name!r}: name a .map file or one of {', '.join(MAP_GENERATORS)}"
+            )
+        maps[name] = read_map(path.parent / name)
+    return maps
+
+
+def digest_inputs(recipe: Recipe, recipe_folder: Path, maps: dict[str, Blocked]) -> dict[str, str]:
+    """A digest of each file that the recipe names. Only a map's cells count, not how it is typed."""
+    digests = {
+        f"the map {name}": hashlib.sha256(str(blocked.shape).encode() + blocked.tobytes()).hexdigest()
+        for name, blocked in maps.items()
+    }
+    if recipe.start_from:
+        digests[f"the model {recipe.start_from}"] = Manifest.read(
+            starting_model(recipe, recipe_folder)
+        ).digest
+    return digests
 
 
 def starting_model(recipe: Recipe, recipe_folder: Path) -> Path:

@@ -17,8 +17,8 @@ from gnn_planner.policy import manifest
 
 
 @contextmanager
-def claim_folder(recipe: Recipe, out: Path, cluster: Cluster) -> Iterator[Path]:
-    """A new working folder, or one that the same recipe left unfinished."""
+def claim_folder(recipe: Recipe, inputs: dict[str, str], out: Path, cluster: Cluster) -> Iterator[Path]:
+    """A new working folder, or one that the same recipe left unfinished. `inputs` are its files' digests."""
     work = out / "training"
     record = work / "recipe.json"
     with writing(out):
@@ -34,10 +34,11 @@ def claim_folder(recipe: Recipe, out: Path, cluster: Cluster) -> Iterator[Path]:
         except BlockingIOError as error:
             raise InputError(out, "another run is training in this folder") from error
         if record.exists():
-            _check_same_run(record, recipe, cluster.size)
+            _check_same_run(record, recipe, inputs, cluster.size)
         cluster.wait_for_all()
-        if cluster.leads and not record.exists():
-            write_text(record, json.dumps({"processes": cluster.size, **recipe.as_dict()}, indent=2))
+        if cluster.leads:  # on resuming too, since the first release recorded no inputs
+            content = {"processes": cluster.size, "inputs": inputs, **recipe.as_dict()}
+            write_text(record, json.dumps(content, indent=2))
         yield work
 
 
@@ -47,16 +48,18 @@ def _is_foreign(path: Path, work: Path) -> bool:
     return path != work and not (path.parent == work and any(map(path.match, ours)))
 
 
-def _check_same_run(record: Path, recipe: Recipe, processes: int) -> None:
+def _check_same_run(record: Path, recipe: Recipe, inputs: dict[str, str], processes: int) -> None:
     """Compares values, not text, so that a release with more recipe keys resumes an earlier one's run."""
     text = read_text(record)
     try:
         content = dict(json.loads(text))
+        digests = dict(content.pop("inputs", {}))
     except (ValueError, TypeError) as error:
         raise InputError(record, "the file is damaged; name a new folder") from error
     changed = [] if content.pop("processes", None) == processes else ["the number of processes"]
     earlier = parse_section(Recipe, content, record)
     changed += [key.name for key in fields(Recipe) if getattr(earlier, key.name) != getattr(recipe, key.name)]
+    changed += [name for name, digest in inputs.items() if digests.get(name, digest) != digest]
     if changed:
         cause = f"the unfinished run here differs in {', '.join(changed)}; match it, or name a new folder"
         raise InputError(record, cause)

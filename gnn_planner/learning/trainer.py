@@ -18,12 +18,13 @@ from gnn_planner.learning.cluster import Cluster
 from gnn_planner.learning.curves import CURVE, write_curves
 from gnn_planner.learning.episodes import Episode, load_episodes
 from gnn_planner.learning.export import export_model, load_weights
-from gnn_planner.learning.labelling import Shard, roll_out, write_shard
+from gnn_planner.learning.labelling import Shard, Shortfalls, describe_shortfalls, roll_out, write_shard
 from gnn_planner.learning.learner import Learner
-from gnn_planner.learning.recipe import Recipe, read_recipe, starting_model
+from gnn_planner.learning.recipe import Recipe, digest_inputs, read_maps, read_recipe, starting_model
 from gnn_planner.learning.replay import make_batches
 from gnn_planner.learning.run_folder import claim_folder
 from gnn_planner.workers import start_workers
+from gnn_planner.world.grid import Blocked
 from gnn_planner.world.metrics import score_paths
 
 CHECKPOINT_SAMPLES = 150_000  # a process; this many are also replayed and shuffled at a time
@@ -34,11 +35,15 @@ _VALIDATION, _LABELS, _RELABELS, _SHUFFLE = range(4)  # the first part of a rand
 def train(recipe_file: Path, out: Path, *, jobs: int, progress: Progress) -> None:
     """`jobs` is the number of labelling processes, and of torch threads."""
     recipe = read_recipe(recipe_file)
+    maps = read_maps(recipe, recipe_file)  # once, so that editing a map does not change a run under way
+    inputs = digest_inputs(recipe, recipe_file.parent, maps)
     cluster = Cluster()
     try:
-        with claim_folder(recipe, out, cluster) as work, start_workers(jobs) as workers:
+        with claim_folder(recipe, inputs, out, cluster) as work, start_workers(jobs) as workers:
             torch.set_num_threads(jobs)
-            _Run(recipe, recipe_file, work, cluster, workers if jobs > 1 else None, progress).finish(out)
+            _Run(recipe, recipe_file, maps, work, cluster, workers if jobs > 1 else None, progress).finish(
+                out
+            )
     finally:
         cluster.close()
 
@@ -48,6 +53,7 @@ class _Run:
         self,
         recipe: Recipe,
         recipe_file: Path,
+        maps: dict[str, Blocked],
         work: Path,
         cluster: Cluster,
         workers: Executor | None,
@@ -55,7 +61,7 @@ class _Run:
     ) -> None:
         self._recipe, self._recipe_file, self._work = recipe, recipe_file, work
         self._cluster, self._workers, self._progress = cluster, workers, progress
-        self._write_shard = functools.partial(write_shard, recipe, recipe_file.parent)
+        self._write_shard = functools.partial(write_shard, recipe, maps)
         self._learner = Learner(recipe, cluster)
         self._checkpoint, self._latest = work / "checkpoint.npz", work / "latest"
         self._curves = np.empty(0, CURVE)
@@ -107,10 +113,15 @@ class _Run:
             # Not Executor.map: it cancels on Ctrl-C, and the pool then prints a traceback as its workers end.
             futures = [self._workers.submit(self._write_shard, shard) for shard in own]
             written = map(Future.result, as_completed(futures))
-        for _ in written:
+        counts = np.zeros(1 + len(Shortfalls._fields), np.int64)
+        for shortfalls in written:
+            counts[1:] += shortfalls
             self._progress.advance(task)
         self._progress.remove_task(task)
-        self._cluster.wait_for_all()
+        counts[0] = sum(shard.cases for shard in own)
+        drawn, *short = self._cluster.add_up(counts.tolist())  # which also waits for the others' shards
+        for line in describe_shortfalls(self._recipe, Shortfalls(*short), drawn):
+            self._progress.console.print(f"{name}: {line}", soft_wrap=True)
         return [episode for shard in shards for episode in load_episodes(shard.path)]
 
     def _train_spell(self, spells: int) -> None:

@@ -1,5 +1,9 @@
 import fcntl
+import json
+import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -112,3 +116,75 @@ def test_a_folder_takes_one_run_and_one_recipe(recipe_file, run_train, tmp_path)
         assert "another run" in run_train(recipe_file(), out).output
     assert "Resuming after 256 samples" in run_train(recipe_file(), out).output
     assert (out / "manifest.json").read_bytes() == manifest
+
+
+HALL = "type octile\nheight 4\nwidth 5\nmap\n" + ".....\n" * 4
+
+
+def test_a_resumed_run_refuses_a_changed_map_or_starting_model(recipe_file, run_train, tmp_path):
+    out, start, hall = tmp_path / "out", tmp_path / "start", tmp_path / "hall.map"
+    hall.write_text(HALL)
+    run_train(recipe_file(), start)
+    recipe = recipe_file(network=None, start_from="start", mix=[{"maps": "hall.map", "robots": 2}])
+    run_train(recipe, out)
+    shutil.copytree(out, tmp_path / "tuned")
+    (out / "manifest.json").unlink()  # as if killed during export
+    before = contents(out)
+    hall.write_text(HALL.replace(".", "@", 1))
+    assert "differs in the map hall.map;" in run_train(recipe, out).output
+    hall.write_text(HALL, newline="\r\n")
+    start.rename(tmp_path / "first")
+    start.symlink_to("tuned")
+    assert "differs in the model start;" in run_train(recipe, out).output
+    assert contents(out) == before
+    start.unlink()
+    start.symlink_to("first")
+    assert "Resuming after" in run_train(recipe, out).output
+
+
+def test_a_run_that_recorded_no_inputs_resumes_and_records_them(recipe_file, run_train, tmp_path):
+    out, record = tmp_path / "out", tmp_path / "out/training/recipe.json"
+    (tmp_path / "hall.map").write_text(HALL)
+    recipe = recipe_file(mix=[{"maps": "hall.map", "robots": 2}])
+    run_train(recipe, out)
+    (out / "manifest.json").unlink()
+    whole = json.loads(record.read_text())
+    record.write_text(json.dumps({key: whole[key] for key in whole.keys() - {"inputs"}}))
+    assert "Resuming after" in run_train(recipe, out).output
+    assert json.loads(record.read_text())["inputs"] == whole["inputs"] != {}
+
+
+def test_it_says_when_robots_are_cut_down_and_max_crowd_lets_them_in(recipe_file, run_train, tmp_path):
+    (tmp_path / "hall.map").write_text(HALL)
+    for max_crowd, robots in ((None, 7), (0.5, 10)):
+        recipe = recipe_file(mix=[{"maps": "hall.map", "robots": 10}], max_crowd=max_crowd)
+        output = run_train(recipe, out := tmp_path / str(robots)).output
+        assert ("round1-labels: 6 of 6 cases have fewer robots" in output) == (robots < 10)
+        assert {len(case.goals) for case in load_episodes(out / "training/round1-labels-000.npz")} == {robots}
+
+
+def test_it_says_when_obstacles_fall_short_and_when_cases_are_dropped(recipe_file, run_train, tmp_path):
+    mix = [{"maps": "shelves", "side": 4, "obstacles": 0.5, "robots": 8}]
+    recipe = recipe_file(mix=mix, max_crowd=1, expert={"solver": "cbs", "effort": 0.01}, cases=30)
+    output = run_train(recipe, tmp_path / "out").output
+    dropped = 30 - len(load_episodes(tmp_path / "out/training/round1-labels-000.npz"))
+    assert f"{dropped} of 30 cases are dropped" in output and "of 30 cases have far fewer obstacles" in output
+
+
+def test_a_closed_stdout_does_not_end_the_training(recipe_file, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [
+        sys.executable,
+        "-m",
+        "gnn_planner",
+        "train",
+        recipe_file(),
+        "--out",
+        tmp_path / "out",
+        "--jobs",
+        "1",
+    ]
+    with os.fdopen(writer, "w") as pipe:
+        subprocess.run(command, stdout=pipe, check=True, timeout=600)
+    assert Model.load(tmp_path / "out")
