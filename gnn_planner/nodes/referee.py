@@ -90,9 +90,14 @@ class RefereeNode(PolledNode):
     def finish(self) -> int:
         if self._started_at == math.inf:
             return 1
+        try:
+            return self._give_result()
+        finally:  # if either the result or the record cannot be written, the other still is
+            if self._paths_file:
+                self._write_record()
+
+    def _give_result(self) -> int:
         judge, paths = self._judge, self._judge.paths
-        if self._paths_file:
-            self._write_record()
         reports = self._roster.present()
         for robot in judge.away:
             report = reports.get(self._names[robot])

@@ -97,9 +97,15 @@ class WorldNode(PolledNode):
             return 1
         timeouts = world.missed_moves + sum(report.counters.get("timeouts", 0) for report in reports)
         timeouts += self._dealer.timeouts if self._dealer else 0
-        if self._paths_file:
-            self._write_record(lockstep=not (timeouts or self._uav or self._disturbed))
-        for report in reports:
+        try:
+            return self._give_result(timeouts)
+        finally:  # if either the result or the record cannot be written, the other still is
+            if self._paths_file:
+                self._write_record(lockstep=not (timeouts or self._uav or self._disturbed))
+
+    def _give_result(self, timeouts: int) -> int:
+        world = self._world
+        for report in self._roster.latest.values():
             if report.state in ("stuck", "duplicate"):
                 say(f"{report.name} is {report.summary}")
         took = f"{world.steps} steps ({min(self._ended_at, time.monotonic()) - self._started_at:.2f} s)"

@@ -1,4 +1,4 @@
-"""A swarm's run record, when its output goes to pipes."""
+"""A swarm's run record, when its output goes to pipes and devices."""
 
 import json
 import os
@@ -31,3 +31,9 @@ def test_the_record_goes_to_a_pipe_that_the_shell_has_made(start, write_scenario
     with os.fdopen(reader) as pipe:
         assert json.loads(pipe.read())["paths"] == [[[0, 0], [1, 0]]]
     assert swarm.wait(TIMEOUT) == 0
+
+
+def test_a_record_that_cannot_be_written_costs_no_result(start, write_scenario):
+    swarm = start(*SWARM, write_scenario((0, 0, 1, 0)), "--paths", "/dev/full")
+    *_, result, error = swarm.communicate(timeout=TIMEOUT)[0].splitlines()
+    assert "1 of 1 robots home" in result and "No space left" in error and swarm.returncode == 1
