@@ -14,6 +14,7 @@ from gnn_planner.world.doorways import closed_doorways
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import Blocked
 from gnn_planner.world.gridding import FineMap, Gridding, region_sizes
+from gnn_planner.world.scenario import check_free_cell
 
 _MAX_LISTED = 20
 
@@ -34,6 +35,7 @@ def command(file: Path, map_file: Path | None, gridding: Gridding, out: Path | N
         fine = opened if isinstance(opened, FineMap) else None
         check_outputs([file, map_file], out)
         blocked, frame = grid_of(opened, gridding)
+        check_free_cell(file, blocked)
         doorways = closed_doorways(fine, gridding, blocked, frame) if fine else []
     if out and out.suffix.lower() == ".map":
         write_map(out, blocked)

@@ -129,8 +129,10 @@ def _scale(values: np.ndarray, white: int) -> NDArray[np.uint8]:
 def _opaque(image: "Image.Image", data: bytes) -> NDArray[np.bool_]:
     if not image.has_transparency_data:
         return np.ones((image.height, image.width), np.bool_)
-    if image.format == "PNG" and image.mode != "1" and data[25] == 0:
+    if image.format == "PNG" and data[25] == 0:
         # It names one grey as transparent, which Pillow gets right at 8 bits only.
-        bits, grey = data[24], image.info["transparency"]
-        return np.asarray(image) != grey * (255 // (2**bits - 1) if bits < 8 else 1)
+        bits, (grey,) = data[24], struct.unpack_from(">H", data, data.index(b"\0\0\0\x02tRNS") + 8)
+        if bits < 8:
+            return np.asarray(image.convert("L")) != grey * (255 // (2**bits - 1))
+        return np.asarray(image) != grey
     return np.asarray(image.convert("RGBA").getchannel("A")) == 255

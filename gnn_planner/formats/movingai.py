@@ -40,10 +40,7 @@ def read_map(path: Path) -> Blocked:
         if unknown := set(row) - _TERRAIN:
             raise InputError(path, f"line {number} has unknown terrain {min(unknown)!r}")
     terrain = np.frombuffer("".join(row for _, row in rows).upper().encode(), np.uint8)
-    blocked = np.isin(terrain, list(_IMPASSABLE.encode())).reshape(height, width)
-    if blocked.all():
-        raise InputError(path, "the map has no free cell")
-    return blocked
+    return np.isin(terrain, list(_IMPASSABLE.encode())).reshape(height, width)
 
 
 def read_scenario(

@@ -11,7 +11,7 @@ from gnn_planner.formats.plain_yaml import read_yaml
 from gnn_planner.world.frame import GridFrame
 from gnn_planner.world.grid import Blocked
 from gnn_planner.world.gridding import FineMap, Gridding, lay_grid
-from gnn_planner.world.scenario import Scenario, draw_scenario
+from gnn_planner.world.scenario import Scenario, check_free_cell, draw_scenario
 
 DRAWN_ROBOTS = 10
 _YAML = (".yaml", ".yml")
@@ -80,9 +80,8 @@ def open_file(
 def grid_of(opened: Scenario | FineMap | Blocked, gridding: Gridding) -> tuple[Blocked, GridFrame]:
     if isinstance(opened, FineMap):
         blocked, frame = lay_grid(opened, gridding)
-        if blocked.all():
-            robot = f"a robot of radius {gridding.radius:g} m fits in no cell of {gridding.cell_size:g} m"
-            raise InputError(opened.source, f"the map has no free cell: {robot}; check its resolution")
+        robot = f"a robot of radius {gridding.radius:g} m fits in no cell of {gridding.cell_size:g} m"
+        check_free_cell(opened.source, blocked, f": {robot}; check its resolution")
         return blocked, frame
     if gridding.offset and any(gridding.offset):
         raise InputError("grid offset", "only a Nav2 map takes one; this map is a grid already")

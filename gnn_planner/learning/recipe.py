@@ -13,6 +13,7 @@ from gnn_planner.policy.manifest import LIMITS, Manifest
 from gnn_planner.policy.model import find_model, model_beside
 from gnn_planner.world.grid import Blocked
 from gnn_planner.world.maps import MAP_GENERATORS
+from gnn_planner.world.scenario import check_free_cell
 
 MAX_BLOCKS = 12
 _USUAL_CROWD = 0.35
@@ -111,6 +112,7 @@ def read_maps(recipe: Recipe, path: Path) -> dict[str, Blocked]:
                 path, f"mix.maps is {name!r}: name a .map file or one of {', '.join(MAP_GENERATORS)}"
             )
         maps[name] = read_map(path.parent / name)
+        check_free_cell(path.parent / name, maps[name])
     return maps
 
 

@@ -98,6 +98,11 @@ def check_map_size(source: object, height: int, width: int) -> None:
         raise InputError(source, f"the map is {width}x{height}; each side must be 1 to {MAX_SIDE} cells")
 
 
+def check_free_cell(source: object, blocked: Blocked, hint: str = "") -> None:
+    if blocked.all():
+        raise InputError(source, f"the map has no free cell{hint}")
+
+
 def draw_scenario(
     name: str,
     blocked: Blocked,

@@ -140,6 +140,12 @@ def test_a_transparent_grey_is_not_free_at_any_depth(bits, row, key, tmp_path):
     assert free_cells(saved(tmp_path, b"\x89PNG\r\n\x1a\n" + body, YAML.replace("0.25", "0.5"))) == [[0, 1]]
 
 
+def test_transparent_white_is_not_free_in_a_one_bit_png(tmp_path):
+    image = pillowed("PNG", np.array([[True, False]]), transparency=1)
+    with pytest.raises(InputError, match="no pixel of the map is free"):
+        load_map(saved(tmp_path, image))
+
+
 def test_a_negated_maps_unknown_grey_is_not_free(tmp_path):
     path = saved(tmp_path, encoded(".png", 255 - GREYS), YAML.replace("negate: 0", "negate: 1"))
     assert free_cells(path) == FREE
