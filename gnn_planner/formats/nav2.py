@@ -45,8 +45,6 @@ def read_fine_map(path: Path, content: dict[str, Any]) -> FineMap:
         raise InputError(path, "free_thresh is above occupied_thresh")
     greys, opaque, lossy = read_shades(find_image(path, content))
     free = _free_greys(described, lossy)[greys[::-1]] & opaque[::-1]
-    if not free.any():
-        raise InputError(path, "no pixel of the map is free; check its image, free_thresh, negate and mode")
     return FineMap(path, free, described.resolution, described.origin)
 
 

@@ -80,8 +80,10 @@ def open_file(
 def grid_of(opened: Scenario | FineMap | Blocked, gridding: Gridding) -> tuple[Blocked, GridFrame]:
     if isinstance(opened, FineMap):
         blocked, frame = lay_grid(opened, gridding)
-        robot = f"a robot of radius {gridding.radius:g} m fits in no cell of {gridding.cell_size:g} m"
-        check_free_cell(opened.source, blocked, f": {robot}; check its resolution")
+        hint = f": a robot of radius {gridding.radius:g} m fits in none; check its resolution"
+        if not opened.free.any():
+            hint = ": no pixel of the map is free; check its image, free_thresh, negate and mode"
+        check_free_cell(opened.source, blocked, hint)
         return blocked, frame
     if gridding.offset and any(gridding.offset):
         raise InputError("grid offset", "only a Nav2 map takes one; this map is a grid already")
