@@ -6,6 +6,7 @@ import sys
 import click
 
 from gnn_planner.errors import InputError
+from gnn_planner.streams import ignore_closed_pipes
 
 # Each module holds one `command`, and is imported only when that is wanted.
 _MODULES = {
@@ -34,6 +35,7 @@ class _Commands(click.Group):
         return importlib.import_module(f"gnn_planner.cli.{_MODULES[cmd_name]}").command
 
     def invoke(self, ctx: click.Context) -> None:
+        ignore_closed_pipes()
         try:
             super().invoke(ctx)
         except InputError as error:

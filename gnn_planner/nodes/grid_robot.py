@@ -1,6 +1,6 @@
 """A robot on the grid backend, where the world senses cells for it and executes its moves."""
 
-from geometry_msgs.msg import Vector3Stamped
+from geometry_msgs.msg import PoseArray, Vector3Stamped
 from nav_msgs.msg import OccupancyGrid
 from rclpy.subscription import Subscription
 
@@ -19,17 +19,23 @@ class GridRobotNode(OnboardNode):
         super().__init__()
         robot_id, (goal_x, goal_y) = self.read_parameter("id"), self.read_parameter("goal")
         self._first_goal, network = (goal_y, goal_x), self.read_options(Network)
+        self._map: OccupancyGrid | None = None
+        self._goals: PoseArray | None = None
         settings, timing = self.read_options(Settings), self.read_options(Timing)
         self.join(names.robot_name(robot_id), robot_id, settings, timing, network)
         self.fleet_size = self.read_parameter("robots", 0)
         self._scans: Subscription | None = None
         self._moves = self.create_publisher(Vector3Stamped, names.MOVE, LATCHED)
         self.listen(OccupancyGrid, names.in_fleet(network.fleet, names.MAP), self._on_map, LATCHED)
+        goals = names.in_fleet(network.fleet, names.GOALS)
+        self._goals_topic = self.listen(PoseArray, goals, self._on_goals, LATCHED)
 
     def listen_for_stop(self) -> None:
         """No timer is needed: the world always has a stop record, and no scan is taken before it."""
 
     def poll(self, now: float) -> float:
+        if self.robot is None and self._map and self._goals:
+            self._start(self._map, self._goals)
         if self._scans is None and self.robot and self.switch.informed:
             self._scans = self.listen(OccupancyGrid, names.SCAN, self._on_scan, RELIABLE)
         return super().poll(now)
@@ -39,12 +45,22 @@ class GridRobotNode(OnboardNode):
 
     def missing_inputs(self) -> list[str]:
         if self.robot is None:
-            return [names.MAP]
+            return [names.GOALS if self._map else names.MAP]
         return [] if self.robot.cell else [names.SCAN]
 
+    def _start(self, map_: OccupancyGrid, goals: PoseArray) -> None:
+        """After a restart, the world knows the goal that the robot had."""
+        frame, goal = messages.frame_of(map_), self._first_goal
+        if self._id < len(goals.poses):
+            goal = frame.cell_at(*messages.pose_of(goals.poses[self._id])[:2])
+        self.destroy_subscription(self._goals_topic)
+        self.start_robot(messages.read_map(map_), frame, goal)
+
     def _on_map(self, message: OccupancyGrid) -> None:
-        if self.robot is None:
-            self.start_robot(messages.read_map(message), messages.frame_of(message), self._first_goal)
+        self._map, self.wake_at = message, 0.0
+
+    def _on_goals(self, message: PoseArray) -> None:
+        self._goals, self.wake_at = message, 0.0
 
     def _on_scan(self, message: OccupancyGrid) -> None:
         now = self.now()

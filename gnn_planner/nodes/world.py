@@ -73,6 +73,8 @@ class WorldNode(PolledNode):
             self.listen(Vector3Stamped, f"{name}/{names.MOVE}", partial(self._on_move, robot), LATCHED)
         self._poses = self.create_publisher(PoseArray, names.POSES, LATCHED)
         self._publish_poses()
+        self._goals, self._goals_told = self.create_publisher(PoseArray, names.GOALS, LATCHED), -1
+        self._publish_goals()
         self._uav_wait, self._all_up_at = _UAV_WAIT * self._uav, math.inf
         if self._uav:
             self.listen(OccupancyGrid, names.OVERHEAD_MAP, self._on_overhead, LATCHED, raw=True)
@@ -84,6 +86,7 @@ class WorldNode(PolledNode):
         say(f"Starting {scenario.robots} robots in {fleet} on {scenario.name}")
 
     def poll(self, now: float) -> float:
+        self._publish_goals()
         if self._started_at == math.inf:
             return self._await_robots(now)
         if self._ended_at == math.inf:
@@ -198,6 +201,13 @@ class WorldNode(PolledNode):
 
     def _publish_poses(self) -> None:
         self._poses.publish(messages.poses_message(self._world.cells, self._frame, self._world.step))
+
+    def _publish_goals(self) -> None:
+        """For a robot that restarts. There are none to tell while all are as the robots were launched."""
+        world = self._world
+        if (changes := len(world.goal_changes)) != self._goals_told:
+            self._goals_told, goals = changes, world.goals if changes else world.goals[:0]
+            self._goals.publish(messages.poses_message(goals, self._frame, world.step))
 
     def _run_step(self, now: float) -> float:
         world = self._world

@@ -158,6 +158,7 @@ def test_goals_mid_run_a_stop_and_a_resume_show_every_status(grid_desk, tmp_path
     desk.kill("robot_0")
     desk.start("robot_0")
     assert desk.until_state("robot_0", "stopped").cell == held.cell
+    assert desk.latest["robot_0"].goal == held.goal  # and not the one that it was launched with
     assert set(desk.states("robot_0")) <= {"starting", "stopped"}
     status, table = desk.run("status")
     assert (status, table.split()[:3]) == (0, [f"{desk.fleet}:", "2", "stopped"])

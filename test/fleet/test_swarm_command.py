@@ -76,8 +76,8 @@ def test_sockets_are_on_loopback_and_ctrl_c_leaves_no_process(slow_swarm):
 @pytest.fixture
 def misleading_shell(monkeypatch, tmp_path):
     """Settings that would each take DDS off the simulation's profile."""
-    profile = '<profiles><participant profile_name="mine" is_default_profile="true"><rtps/></participant></profiles>'
-    (tmp_path / "DEFAULT_FASTRTPS_PROFILES.xml").write_text(profile)
+    profile = '<participant profile_name="mine" is_default_profile="true"><rtps/></participant>'
+    (tmp_path / "DEFAULT_FASTRTPS_PROFILES.xml").write_text(f"<profiles>{profile}</profiles>")
     monkeypatch.chdir(tmp_path)
     for name, value in {"ROS_LOCALHOST_ONLY": "1", "FASTDDS_BUILTIN_TRANSPORTS": "LARGE_DATA"}.items():
         monkeypatch.setenv(name, value)
