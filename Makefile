@@ -2,7 +2,6 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 GAZEBO := .gazebo
-SOURCES := $(shell find gnn_planner -name '*.py')
 
 # ROS 2 comes from the sourced install if there is one, and otherwise from wheels. The two do not mix,
 # so an environment built for the other kind is emptied first.
@@ -27,7 +26,7 @@ test: install $(VENV)/.test-tools
 	$(BIN)/python -m mypy
 	$(BIN)/python -m pytest
 
-install: $(RUNTIME) $(VENV)/.kernels
+install: $(RUNTIME)
 
 $(RUNTIME): setup.py
 	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
@@ -39,11 +38,6 @@ $(VENV)/.test-tools: $(RUNTIME)
 # pogema pins an old NumPy, so it is kept apart. Only its test's child process sees it.
 	$(BIN)/python -m pip install --quiet --upgrade --no-warn-conflicts --target $(VENV)/pogema \
 		'pogema==1.4.0; python_version < "3.13"'
-	@touch $@
-
-# numba misses a change in a kernel that is called from another file, so any change drops all compiled ones.
-$(VENV)/.kernels: $(SOURCES) | $(RUNTIME)
-	@find gnn_planner -name '*.nb[ic]' -delete
 	@touch $@
 
 # Does nothing where Gazebo is found already: in a sourced ROS 2 that has ros_gz, or from an earlier run.

@@ -1,14 +1,14 @@
 """Which proposed moves go ahead: what the robots' claims come to when the radio is perfect."""
 
 import numpy as np
-from numba import njit
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.world.grid import MOVES, WAIT, Cells
 
 MAX_CHAIN = 16  # robots that may follow one another into an empty cell in one step
 
 
-@njit(cache=True)
+@cached_njit
 def arbitrate(ids: np.ndarray, cells: Cells, moves: np.ndarray, priorities: np.ndarray) -> np.ndarray:
     """The moves that are made.
 

@@ -1,8 +1,8 @@
 """The last record of a step: a robot's moves in order of preference, and its priority."""
 
 import numpy as np
-from numba import njit
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.decision.noise import uniform
 from gnn_planner.perception.belief import is_passable
 from gnn_planner.world.grid import MOVES, WAIT, Cells
@@ -16,7 +16,7 @@ _ESCAPING = 1 << 31  # above every other priority
 _TIE_DRAW = 7
 
 
-@njit(cache=True)
+@cached_njit
 def write_ballots(
     use_pibt: bool,
     seed: int,
@@ -64,7 +64,7 @@ def write_ballots(
     return ballots
 
 
-@njit(cache=True)
+@cached_njit
 def _rank(utility: np.ndarray, is_open: np.ndarray) -> tuple[int, float]:
     """The packed ranking, and the first choice's lead over the second. It uses up `utility`."""
     ranking, margin = 0, 0.0
@@ -80,7 +80,7 @@ def _rank(utility: np.ndarray, is_open: np.ndarray) -> tuple[int, float]:
     return ranking, margin
 
 
-@njit(cache=True)
+@cached_njit
 def _priority(away_for: int, margin: float, tie: float) -> int:
     """Travellers before parked robots, then whoever is surest of its move. Long waits outweigh that."""
     urgency = 10 * (away_for > 0) + 3 * min(margin, 8.0) + 0.1 * away_for + tie

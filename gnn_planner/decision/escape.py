@@ -5,9 +5,9 @@ drops it on the first deviation that it notices or hears of.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.decision.escape_search import plan_escape
 from gnn_planner.decision.plan import PLAN, PLAN_BYTES, find_member, pack_plan, planned_move
 from gnn_planner.decision.progress import REVISIT
@@ -79,7 +79,7 @@ class Escapes:
         self._ids, self._plans, self._places = self._ids[robots], self._plans[robots], self._places[robots]
 
 
-@njit(cache=True)
+@cached_njit
 def _announce(
     plans: np.ndarray, places: np.ndarray, step: int, cells: Cells, progress: np.ndarray, beacons: np.ndarray
 ) -> None:
@@ -93,7 +93,7 @@ def _announce(
         beacons[robot].frustration = frustration if stuck else 0
 
 
-@njit(cache=True)
+@cached_njit
 def _elect(
     plans: np.ndarray,
     step: int,
@@ -126,7 +126,7 @@ def _elect(
     return np.flatnonzero(leads)
 
 
-@njit(cache=True)
+@cached_njit
 def _follow(
     plans: np.ndarray,
     places: np.ndarray,
@@ -157,7 +157,7 @@ def _follow(
     return moves
 
 
-@njit(cache=True)
+@cached_njit
 def _consider(
     plans: np.ndarray, places: np.ndarray, robot: int, record: np.ndarray, step: int, identity: int
 ) -> None:

@@ -1,8 +1,8 @@
 """An escape's leader plans for the robots around it, inside a window of its own map."""
 
 import numpy as np
-from numba import njit
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.perception.belief import SENSED_WALL
 from gnn_planner.policy.beacon import BEACON, move_at
 from gnn_planner.search.anytime import plan_paths
@@ -68,7 +68,7 @@ def _choose_members(blocked: np.ndarray, starts: Cells) -> np.ndarray:
     return inside[nearest[steps_away[nearest] <= _MEMBER_STEPS]]
 
 
-@njit(cache=True)
+@cached_njit
 def _choose_targets(blocked: np.ndarray, starts: Cells, goals: Cells, routes: np.ndarray) -> Cells:
     """A different cell for each member: as far along its route as the window and the others allow."""
     ends, lengths = starts.copy(), np.zeros(len(starts), np.int64)

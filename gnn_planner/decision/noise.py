@@ -1,12 +1,12 @@
 """Randomness as a hash of (seed, robot, step), so that a robot and the evaluator draw the same numbers."""
 
 import numpy as np
-from numba import njit
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.search.kernels import mix
 
 
-@njit(cache=True)
+@cached_njit
 def uniform(seed: int, robot: int, step: int, draw: int) -> float:
     """A number strictly between 0 and 1."""
     state = np.uint64(0)

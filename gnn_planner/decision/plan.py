@@ -1,8 +1,8 @@
 """An escape plan as its leader broadcasts it. Everyone else's plan record is all zero."""
 
 import numpy as np
-from numba import njit
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.decision.escape_search import MAX_MEMBERS
 from gnn_planner.policy.beacon import ROUTE_MOVES, move_at
 from gnn_planner.world.grid import Paths, moves_along
@@ -47,7 +47,7 @@ def _last_step(happens: np.ndarray) -> np.ndarray:
     return (happens * np.arange(1, happens.shape[-1] + 1)).max(axis=-1, initial=0)
 
 
-@njit(cache=True)
+@cached_njit
 def find_member(plan: np.record, identity: int) -> int:
     """The robot's place in the plan, or -1."""
     for member in range(min(plan.members, MAX_MEMBERS)):
@@ -56,7 +56,7 @@ def find_member(plan: np.record, identity: int) -> int:
     return -1
 
 
-@njit(cache=True)
+@cached_njit
 def planned_move(plan: np.record, member: int, step: int) -> int:
     """The member's move at this step, or -1 if the plan does not bind it."""
     elapsed = step - np.int64(plan.step)

@@ -1,8 +1,8 @@
 """Tells a robot that is getting nowhere from one that is making way or going round."""
 
 import numpy as np
-from numba import njit
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.world.grid import UNREACHABLE, Cells
 
 REVISIT = 4  # the frustration of one step on a cell just visited; any other step adds 1
@@ -18,7 +18,7 @@ PROGRESS = np.dtype(
 )
 
 
-@njit(cache=True)
+@cached_njit
 def track_progress(
     progress: np.ndarray, step: int, cells: Cells, beacons: np.ndarray, nearest: np.ndarray
 ) -> None:

@@ -5,8 +5,8 @@ run by each robot on its own neighbourhood. `simple` is the rule of Li et al. 20
 """
 
 import numpy as np
-from numba import njit
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.policy.beacon import move_at
 from gnn_planner.policy.inbox import MAX_LINKS, Links
 from gnn_planner.world.grid import MOVES, WAIT, Cells
@@ -17,7 +17,7 @@ _CELL, _RANKING, _RANK, _MOVE, _TRIED = range(5)
 _UNDECIDED = -1
 
 
-@njit(cache=True)
+@cached_njit
 def propose_moves(
     use_pibt: bool,
     reach: int,
@@ -69,7 +69,7 @@ def propose_moves(
     return moves
 
 
-@njit(cache=True, inline="always")
+@cached_njit(inline="always")
 def _first_undecided(table: np.ndarray, count: int) -> int:
     first = 0
     for other in range(1, count):
@@ -78,7 +78,7 @@ def _first_undecided(table: np.ndarray, count: int) -> int:
     return first
 
 
-@njit(cache=True, inline="always")
+@cached_njit(inline="always")
 def _inherit_and_backtrack(
     table: np.ndarray, chain: np.ndarray, occupant: np.ndarray, taken: np.ndarray, strides: np.ndarray
 ) -> None:
@@ -104,7 +104,7 @@ def _inherit_and_backtrack(
         chain[depth] = pushed
 
 
-@njit(cache=True, inline="always")
+@cached_njit(inline="always")
 def _first_choice_unless_contested(
     table: np.ndarray, count: int, taken: np.ndarray, strides: np.ndarray
 ) -> int:

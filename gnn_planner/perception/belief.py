@@ -1,9 +1,9 @@
 """Each robot's own map and its cost-to-go on it."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.perception.cost_repair import repair_costs
 from gnn_planner.world.grid import MOVES, UNREACHABLE, Cell, Cells, fill_distances
 from gnn_planner.world.sensing import FREE, UNSEEN, WALL, Scans
@@ -61,18 +61,18 @@ class Beliefs:
         self._news = None if self._news is None else self._news[robots]
 
 
-@njit(cache=True, inline="always")
+@cached_njit(inline="always")
 def is_passable(terrain: np.ndarray, row: int, col: int) -> bool:
     """`terrain` is one robot's, (height, width)."""
     return 0 <= row < terrain.shape[0] and 0 <= col < terrain.shape[1] and terrain[row, col] < SENSED_WALL
 
 
-@njit(cache=True)
+@cached_njit
 def _replan(terrain: np.ndarray, cost_to_go: np.ndarray, goal: np.ndarray) -> None:
     fill_distances(terrain >= SENSED_WALL, np.int64(goal[0]), np.int64(goal[1]), cost_to_go)
 
 
-@njit(cache=True)
+@cached_njit
 def _mend(
     terrain: np.ndarray, cost_to_go: np.ndarray, goal: np.ndarray, cell: np.ndarray, reach: int
 ) -> None:
@@ -82,13 +82,13 @@ def _mend(
         _replan(terrain, cost_to_go, goal)
 
 
-@njit(cache=True)
+@cached_njit
 def _replan_all(terrain: np.ndarray, cost_to_go: np.ndarray, goals: Cells) -> None:
     for robot in range(len(goals)):
         _replan(terrain[robot], cost_to_go[robot], goals[robot])
 
 
-@njit(cache=True)
+@cached_njit
 def _absorb(
     terrain: np.ndarray, cost_to_go: np.ndarray, nearest: np.ndarray, goals: Cells, cells: Cells, scans: Scans
 ) -> None:
@@ -106,7 +106,7 @@ def _absorb(
         nearest[robot] = min(nearest[robot], to_go) if to_go == before else to_go
 
 
-@njit(cache=True)
+@cached_njit
 def _apply_scan(terrain: np.ndarray, row: int, col: int, scan: np.ndarray) -> bool:
     """Returns whether a wall came or went. A mapped wall stays, whatever is seen."""
     reach = len(scan) // 2
@@ -124,7 +124,7 @@ def _apply_scan(terrain: np.ndarray, row: int, col: int, scan: np.ndarray) -> bo
     return changed
 
 
-@njit(cache=True)
+@cached_njit
 def _fuse(
     terrain: np.ndarray,
     cost_to_go: np.ndarray,
@@ -149,7 +149,7 @@ def _fuse(
             nearest[robot] = UNREACHABLE
 
 
-@njit(cache=True)
+@cached_njit
 def _apply_overhead(terrain: np.ndarray, sources: np.ndarray, overhead: np.ndarray, goal: np.ndarray) -> bool:
     """Returns whether a wall came or went."""
     changed = False
@@ -170,7 +170,7 @@ def _apply_overhead(terrain: np.ndarray, sources: np.ndarray, overhead: np.ndarr
     return changed
 
 
-@njit(cache=True)
+@cached_njit
 def _note_scan(sources: np.ndarray, row: int, col: int, scan: np.ndarray) -> None:
     reach = len(scan) // 2
     for r in range(max(row - reach, 0), min(row + reach + 1, sources.shape[0])):
@@ -180,7 +180,7 @@ def _note_scan(sources: np.ndarray, row: int, col: int, scan: np.ndarray) -> Non
                 sources[r, c] = sources[r, c] & _TOLD | (_SAW_WALL if seen == WALL else _SAW_FREE)
 
 
-@njit(cache=True)
+@cached_njit
 def _doubt_overhead(
     terrain: np.ndarray, cost_to_go: np.ndarray, sources: np.ndarray, cell: np.ndarray, goal: np.ndarray
 ) -> None:
@@ -200,7 +200,7 @@ def _doubt_overhead(
             return
 
 
-@njit(cache=True)
+@cached_njit
 def _borders(distances: np.ndarray, row: int, col: int) -> bool:
     """Whether the search that gave `distances` reached a neighbour of the cell."""
     for move in range(1, 5):

@@ -6,14 +6,14 @@ This is the dynamic shortest-path method of Ramalingam and Reps (1996), for step
 import heapq
 
 import numpy as np
-from numba import njit
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.world.grid import UNREACHABLE, Distances
 
 _DEARER = 32  # mending a cell costs about this many times what searching it afresh does
 
 
-@njit(cache=True)
+@cached_njit
 def repair_costs(terrain: np.ndarray, wall: int, costs: Distances, row: int, col: int, reach: int) -> bool:
     """Cells of `terrain` from `wall` upwards are blocked. None changed more than `reach` from (row, col).
 
@@ -31,7 +31,7 @@ def repair_costs(terrain: np.ndarray, wall: int, costs: Distances, row: int, col
     return _lose_dependants(costs, lost, budget) and _regrow(terrain, wall, costs, lost, budget)
 
 
-@njit(cache=True)
+@cached_njit
 def _lose_dependants(costs: Distances, lost: list[tuple[int, int, int]], budget: int) -> bool:
     """Add the cells whose every shortest way led through a lost one."""
     done = 0
@@ -45,7 +45,7 @@ def _lose_dependants(costs: Distances, lost: list[tuple[int, int, int]], budget:
     return len(lost) <= budget
 
 
-@njit(cache=True)
+@cached_njit
 def _regrow(
     terrain: np.ndarray, wall: int, costs: Distances, lost: list[tuple[int, int, int]], budget: int
 ) -> bool:
@@ -64,18 +64,18 @@ def _regrow(
     return len(offers) == 0
 
 
-@njit(cache=True)
+@cached_njit
 def _neighbours(row: int, col: int) -> tuple[tuple[int, int], ...]:
     return (row - 1, col), (row, col + 1), (row + 1, col), (row, col - 1)
 
 
-@njit(cache=True)
+@cached_njit
 def _cost_at(costs: Distances, row: int, col: int) -> int:
     inside = 0 <= row < costs.shape[0] and 0 <= col < costs.shape[1]
     return int(np.int64(costs[row, col])) if inside else UNREACHABLE
 
 
-@njit(cache=True)
+@cached_njit
 def _least_beside(costs: Distances, row: int, col: int) -> int:
     least = UNREACHABLE
     for r, c in _neighbours(row, col):

@@ -1,7 +1,8 @@
 """The first record of a step: where a robot is going."""
 
 import numpy as np
-from numba import njit
+
+from gnn_planner.compilation.cache import cached_njit
 
 ROUTE_MOVES = 21  # at 3 bits each in an int64, first move lowest; a wait ends the route
 
@@ -17,7 +18,7 @@ BEACON = np.dtype(
 )
 
 
-@njit(cache=True)
+@cached_njit
 def move_at(packed: int, index: int) -> int:
     """A move of a packed sequence. A faulty sender's codes that are no move read as waits."""
     move = (packed >> (3 * index)) & 7

@@ -4,9 +4,9 @@ import functools
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.world.grid import Cell, Cells
 
 Records: TypeAlias = NDArray[np.uint8]  # (robots, bytes): what each robot broadcasts in a round
@@ -45,7 +45,7 @@ def _offsets_within(r_comm: float) -> Cells:
     return np.array([offset for squared, *offset in by_distance if 0 < squared <= r_comm**2], np.int32)
 
 
-@njit(cache=True)
+@cached_njit
 def _link(listeners: Cells, senders: Cells, offsets: Cells, reach: int) -> Links:
     top, left = listeners[:, 0].min() - reach, listeners[:, 1].min() - reach
     height, width = listeners[:, 0].max() + reach + 1 - top, listeners[:, 1].max() + reach + 1 - left

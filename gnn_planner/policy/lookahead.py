@@ -7,8 +7,8 @@ Cost-to-go is the heuristic, so the search works in extra cost over the shortest
 from typing import TypeAlias
 
 import numpy as np
-from numba import njit
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.perception.belief import is_passable
 from gnn_planner.policy.beacon import ROUTE_MOVES, move_at
 from gnn_planner.world.grid import DOWN, LEFT, MOVES, RIGHT, UP, WAIT
@@ -37,7 +37,7 @@ _BOTH_ROUTES = 1 | 1 << 16
 _ROW, _COL, _STEPS, _ROUTE, _EXTRA, _NEXT = range(6)
 
 
-@njit(cache=True)
+@cached_njit
 def new_traffic() -> np.ndarray:
     """When neighbours' routes use each patch cell, shape (cells, 5).
 
@@ -47,7 +47,7 @@ def new_traffic() -> np.ndarray:
     return np.zeros((SIDE * SIDE, 5), np.int32)
 
 
-@njit(cache=True, inline="always")
+@cached_njit(inline="always")
 def add_route(traffic: np.ndarray, row: int, col: int, route: int, which: int) -> None:
     """`row` and `col` are relative to the patch's centre."""
     for step in range(TRAFFIC_STEPS):
@@ -61,18 +61,18 @@ def add_route(traffic: np.ndarray, row: int, col: int, route: int, which: int) -
         row, col = row + MOVES[move, 0], col + MOVES[move, 1]
 
 
-@njit(cache=True)
+@cached_njit
 def routes_in(times: int) -> int:
     """How many of the two routes have a bit set."""
     return (times & 0xFFFF != 0) + (times >> 16 != 0)
 
 
-@njit(cache=True)
+@cached_njit
 def traffic_at(times: int, step: int) -> int:
     return routes_in(times & (_BOTH_ROUTES << step)) if step < TRAFFIC_STEPS else 0
 
 
-@njit(cache=True, inline="always")
+@cached_njit(inline="always")
 def _traffic_cost(traffic: np.ndarray, d_row: int, d_col: int, move: int, step: int) -> int:
     """The cost of entering a cell by `move` on step `step`: meetings, swaps and going against the flow."""
     cell = CENTRE + d_row * SIDE + d_col
@@ -84,13 +84,13 @@ def _traffic_cost(traffic: np.ndarray, d_row: int, d_col: int, move: int, step: 
     return 2 * clashes + routes_in(still_to_come)
 
 
-@njit(cache=True)
+@cached_njit
 def new_workspace() -> Workspace:
     least = np.full(_WRAP * _WRAP, MAX_EXTRA, np.uint8)
     return least, np.full(MAX_EXTRA, -1, np.int16), np.empty((_MAX_ENTRIES + 4, 6), np.int64)
 
 
-@njit(cache=True)
+@cached_njit
 def cheapest_way(
     terrain: np.ndarray,
     cost_to_go: np.ndarray,
@@ -149,12 +149,12 @@ def cheapest_way(
     return found
 
 
-@njit(cache=True)
+@cached_njit
 def _slot(row: int, col: int) -> int:
     return (row & _WRAP - 1) * _WRAP + (col & _WRAP - 1)
 
 
-@njit(cache=True)
+@cached_njit
 def shortest_route(terrain: np.ndarray, cost_to_go: np.ndarray, row: int, col: int) -> int:
     """Packed moves down the cost-to-go, whatever is in the way."""
     route = 0

@@ -1,8 +1,8 @@
 """Lays out neighbours' features for a graph hop."""
 
 import numpy as np
-from numba import njit
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.policy.inbox import Links, Records
 from gnn_planner.world.grid import Cells
 
@@ -11,7 +11,7 @@ _OFFSET_SIDE = 2 * OFFSET_REACH + 1
 NOBODY = _OFFSET_SIDE**2  # the offset code of an empty slot
 
 
-@njit(cache=True)
+@cached_njit
 def choose_senders(
     robots: np.ndarray, cells: Cells, speaking: np.ndarray, heard_cells: Cells, links: Links, slots: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -32,7 +32,7 @@ def choose_senders(
     return senders, offsets
 
 
-@njit(cache=True)
+@cached_njit
 def gather_messages(
     robots: np.ndarray,
     cells: Cells,

@@ -1,9 +1,9 @@
 """From scans and beacons to the network's input. Robots, the evaluator and the trainer all use it."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.perception.belief import Beliefs, is_passable
 from gnn_planner.policy.beacon import BEACON
 from gnn_planner.policy.inbox import Inbox, Links
@@ -69,7 +69,7 @@ class Observer:
         self.beacons = self.beacons[robots]
 
 
-@njit(cache=True)
+@cached_njit
 def _write_beacons(
     previous: np.ndarray,
     terrain: np.ndarray,
@@ -103,7 +103,7 @@ def _write_beacons(
     return beacons
 
 
-@njit(cache=True)
+@cached_njit
 def _listen(
     terrain: np.ndarray,
     cells: Cells,

@@ -1,8 +1,8 @@
 """The `paper` observation (Li et al. 2020): obstacles, robots and the goal, with no map and no cost-to-go."""
 
 import numpy as np
-from numba import njit
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.world.grid import Cells
 from gnn_planner.world.sensing import ROBOT, WALL, Scans
 
@@ -13,7 +13,7 @@ def observation_size(fov: int) -> int:
     return CHANNELS * (fov + 2) ** 2
 
 
-@njit(cache=True)
+@cached_njit
 def observe_paper(cells: Cells, goals: Cells, scans: Scans) -> np.ndarray:
     """Flattened (3, fov + 2, fov + 2) images: the view in a one-cell ring, which shows a goal out of view."""
     robots, fov, _ = scans.shape

@@ -4,8 +4,8 @@ Values are int8 with 16 standing for about one.
 """
 
 import numpy as np
-from numba import njit
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.perception.belief import is_passable
 from gnn_planner.policy import lookahead
 from gnn_planner.policy.beacon import ROUTE_MOVES, move_at
@@ -37,7 +37,7 @@ def observation_size(fov: int) -> int:
     return fov * fov * CHANNELS + FACTS
 
 
-@njit(cache=True)
+@cached_njit
 def observe_routes(
     robots: np.ndarray,
     terrain: np.ndarray,
@@ -81,12 +81,12 @@ def observe_routes(
     return observations
 
 
-@njit(cache=True)
+@cached_njit
 def _soon(times: int) -> int:
     return _SOON[times & 0xFFFF] + _SOON[times >> 16]
 
 
-@njit(cache=True)
+@cached_njit
 def _draw_view(
     view: np.ndarray,
     terrain: np.ndarray,
@@ -116,7 +116,7 @@ def _draw_view(
                     view[pixel + FLOW + move] = _soon(traffic[cell, move])
 
 
-@njit(cache=True, inline="always")
+@cached_njit(inline="always")
 def _draw_own_route(view: np.ndarray, fov: int, route: int) -> None:
     row = col = fov // 2
     for step in range(ROUTE_MOVES):
@@ -127,7 +127,7 @@ def _draw_own_route(view: np.ndarray, fov: int, route: int) -> None:
         view[(row * fov + col) * CHANNELS + OWN_ROUTE] += ONE // 2
 
 
-@njit(cache=True)
+@cached_njit
 def _describe_moves(
     facts: np.ndarray,
     terrain: np.ndarray,
@@ -162,7 +162,7 @@ def _describe_moves(
     facts[-5] = _LOG[least]
 
 
-@njit(cache=True, inline="always")
+@cached_njit(inline="always")
 def _follow_corridor(terrain: np.ndarray, row: int, col: int, move: int) -> tuple[int, int]:
     """The cells passed before the way forks or ends, and the number of ways on from there."""
     length = exits = 0

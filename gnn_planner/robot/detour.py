@@ -8,9 +8,9 @@ through one, it is sent to the right side first.
 from collections.abc import Collection
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.robot.claims import RIGHT_OF_WAY, SIDES, beside
 from gnn_planner.robot.signals import Observation
 from gnn_planner.world.grid import MOVES, Blocked, Cell, Cells
@@ -75,7 +75,7 @@ class Detour:
         return [(row, col) for row, col in _shortest_route(barred, *start, *goal).tolist()]
 
 
-@njit(cache=True)
+@cached_njit
 def _shortest_route(barred: NDArray[np.uint8], row: int, col: int, goal_row: int, goal_col: int) -> Cells:
     """Start to goal, (cells, 2), or empty. `barred` (height, width) has a bit for each closed side."""
     height, width = barred.shape
@@ -108,7 +108,7 @@ def _shortest_route(barred: NDArray[np.uint8], row: int, col: int, goal_row: int
     return route[:length]
 
 
-@njit(cache=True)
+@cached_njit
 def _copy_walls(walls: Blocked, row: int, col: int, scan: NDArray[np.uint8]) -> None:
     reach = len(scan) // 2
     for r in range(max(row - reach, 0), min(row + reach + 1, walls.shape[0])):

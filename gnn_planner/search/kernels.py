@@ -2,8 +2,6 @@
 
 Python allocates every array. Kernels then need no reference counting, which would otherwise cost
 more than the search itself each time a tuple of arrays is passed on.
-
-numba does not notice a change in a kernel from another file: after an edit, delete __pycache__ here.
 """
 
 from typing import Any, TypeAlias
@@ -12,6 +10,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from gnn_planner.compilation.cache import cached_njit
+
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bits: TypeAlias = NDArray[np.uint64]
 RandomState: TypeAlias = NDArray[np.uint64]  # (1,)
@@ -19,7 +19,7 @@ RandomState: TypeAlias = NDArray[np.uint64]  # (1,)
 NONE = -1  # no robot, cell or node
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-kernel = njit(cache=True, **_OPTIONS)  # called from Python
+kernel = cached_njit(**_OPTIONS)  # called from Python
 subkernel = njit(no_cpython_wrapper=True, **_OPTIONS)  # called from kernels only
 inlined = njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
 

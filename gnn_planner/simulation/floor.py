@@ -5,9 +5,9 @@ from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.robot.signals import Observation
 from gnn_planner.world.grid import Blocked, Cell, Cells, Paths
 from gnn_planner.world.sensing import FREE, ROBOT, UNSEEN, WALL
@@ -132,7 +132,7 @@ def paths_of_moves(starts: Cells, moves: Iterable[tuple[int, Cell, Cell]]) -> Pa
     return starts + offsets.cumsum(axis=0, dtype=np.int32)
 
 
-@njit(cache=True)
+@cached_njit
 def _scan(
     blocked: Blocked, shown: np.ndarray, row: int, col: int, reach: int, time: float, shadows: bool
 ) -> NDArray[np.uint8]:

@@ -5,8 +5,8 @@ import math
 from collections import defaultdict
 
 import numpy as np
-from numba import njit
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.world.fitting import block_cells, count_obstacles
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import MOVES, Blocked, Cell
@@ -50,7 +50,7 @@ def closed_doorways(fine: FineMap, gridding: Gridding, blocked: Blocked, frame: 
     return doorways
 
 
-@njit(cache=True)
+@cached_njit
 def _passages(too_tight: Blocked, blocked: Blocked, split: int) -> list[tuple[int, Cell, Cell, Cell]]:
     """Floods the points from all free cells' centres at once, and lists where two cells' floods meet.
 

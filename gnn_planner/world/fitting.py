@@ -4,16 +4,16 @@ import math
 from typing import TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.world.grid import Blocked
 
 Counts: TypeAlias = NDArray[np.int32]  # (height + 1, width + 1): a summed-area table of obstacle pixels
 _TOUCH = 1e-6  # an overlap this thin is rounding
 
 
-@njit(cache=True)
+@cached_njit
 def count_obstacles(free: NDArray[np.bool_]) -> Counts:
     height, width = free.shape
     counts = np.zeros((height + 1, width + 1), np.int32)
@@ -25,7 +25,7 @@ def count_obstacles(free: NDArray[np.bool_]) -> Counts:
     return counts
 
 
-@njit(cache=True)
+@cached_njit
 def _in_box(counts: Counts, left: float, bottom: float, right: float, top: float) -> int:
     """The obstacle pixels that overlap a box."""
     x0, y0 = max(0, math.floor(left + _TOUCH)), max(0, math.floor(bottom + _TOUCH))
@@ -34,7 +34,7 @@ def _in_box(counts: Counts, left: float, bottom: float, right: float, top: float
     return counts[y1, x1] - counts[y0, x1] - counts[y1, x0] + counts[y0, x0]
 
 
-@njit(cache=True)
+@cached_njit
 def _disc_is_clear(counts: Counts, x: float, y: float, radius: float) -> bool:
     if not _in_box(counts, x - radius, y - radius, x + radius, y + radius):
         return True
@@ -46,7 +46,7 @@ def _disc_is_clear(counts: Counts, x: float, y: float, radius: float) -> bool:
     return True
 
 
-@njit(cache=True)
+@cached_njit
 def _in_lane(counts: Counts, x: float, y: float, d_x: float, d_y: float, radius: float) -> int:
     """The obstacle pixels within `radius` to either side of a line that runs along one axis."""
     if d_x:
@@ -54,7 +54,7 @@ def _in_lane(counts: Counts, x: float, y: float, d_x: float, d_y: float, radius:
     return _in_box(counts, x - radius, min(y, y + d_y), x + radius, max(y, y + d_y))
 
 
-@njit(cache=True)
+@cached_njit
 def block_cells(
     counts: Counts, height: int, width: int, left: float, bottom: float, side: float, radius: float
 ) -> Blocked:

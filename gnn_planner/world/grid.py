@@ -6,8 +6,9 @@ A cell is (row, column), with row 0 at the top. Readers, writers and nodes conve
 from typing import TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from gnn_planner.compilation.cache import cached_njit
 
 Cell: TypeAlias = tuple[int, int]
 Cells: TypeAlias = NDArray[np.int32]  # (robots, 2)
@@ -20,7 +21,7 @@ MOVES = np.array([(0, 0), (-1, 0), (0, 1), (1, 0), (0, -1)], dtype=np.int32)
 UNREACHABLE = 0xFFFF
 
 
-@njit(cache=True)
+@cached_njit
 def fill_distances(blocked: Blocked, goal_row: int, goal_col: int, distances: Distances) -> None:
     """Breadth-first steps to the goal, written into `distances`."""
     height, width = blocked.shape
@@ -55,7 +56,7 @@ def distances_to(blocked: Blocked, goal: Cell) -> Distances:
     return distances
 
 
-@njit(cache=True)
+@cached_njit
 def label_regions(blocked: Blocked) -> NDArray[np.int32]:
     """Number the connected free regions from 1; walls get 0. Shape (height, width)."""
     height, width = blocked.shape

@@ -3,16 +3,16 @@
 from typing import TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.world.grid import Blocked, Cells
 
 FREE, WALL, ROBOT, UNSEEN = range(4)
 Scans: TypeAlias = NDArray[np.uint8]  # (robots, fov, fov), each centred on its robot, which shows as ROBOT
 
 
-@njit(cache=True)
+@cached_njit
 def sense(blocked: Blocked, occupied: Cells, observers: Cells, fov: int) -> Scans:
     """Scans from the `observers` cells, with robots on the `occupied` cells. Off the map reads as WALL."""
     height, width = blocked.shape

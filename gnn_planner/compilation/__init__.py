@@ -1,0 +1,1 @@
+"""Keeps the machine code that numba compiles for this package."""
