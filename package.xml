@@ -22,11 +22,11 @@
   <exec_depend>visualization_msgs</exec_depend>
   <exec_depend>tf2_ros_py</exec_depend>
 
+  <!-- numba and onnxruntime come from pip, in a virtual environment: see docs/simulation.md.
+       rosdep refuses a pip key on Ubuntu 24.04, and then installs nothing for the whole workspace. -->
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
-  <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-rich</exec_depend>
