@@ -5,9 +5,9 @@ it is pushed. Nor does the robot on the goal run its network while a rival comes
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.policy.beacon import BEACON
 from gnn_planner.policy.inbox import Inbox, Links
 from gnn_planner.world.grid import Cells
@@ -31,7 +31,7 @@ def new_queues(robots: int) -> np.ndarray:
     return queues
 
 
-@njit(cache=True)
+@cached_njit
 def announce_queues(queues: np.ndarray, cells: Cells, beacons: np.ndarray) -> None:
     for robot in range(len(cells)):
         queue, beacon = queues[robot], beacons[robot]
@@ -49,7 +49,7 @@ def join_queues(
     return _join(queues, cost_to_go, cells, beacons, heard, inbox.ids, inbox.cells, inbox.links)
 
 
-@njit(cache=True)
+@cached_njit
 def _join(
     queues: np.ndarray,
     cost_to_go: np.ndarray,
