@@ -80,7 +80,7 @@ class Planner:
 
         awake = self._observer.listen(cells, inbox)
         awake = awake[~join_queues(self._queues, self.beliefs.cost_to_go, cells, beacons, inbox)[awake]]
-        excused = self._queues["joined"]
+        excused = self._queues["rival"]
         observations = self._observer.observe(awake, cells, scans, inbox)
         records = np.zeros((len(cells), self.rounds[1].size), np.uint8)
         if settings.escape:

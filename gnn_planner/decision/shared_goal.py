@@ -8,19 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnn_planner.compilation.cache import cached_njit
+from gnn_planner.decision.progress import REVISIT
 from gnn_planner.policy.beacon import BEACON
 from gnn_planner.policy.inbox import Inbox, Links
 from gnn_planner.world.grid import Cells
 
 NOBODY = -1
 _QUEUE_GAP = 2  # moves behind the robot ahead, at which a robot joins the queue
+_GIVE_UP = 4 * REVISIT  # the frustration at which it joins from farther off
 
 QUEUE = np.dtype(
     [
         ("passing", "?"),  # the planner's goal is only a waypoint, or where the robot happens to stand
         ("behind", "<i4"),  # the id of the robot that it queues behind, or NOBODY
         ("behind_owner", "?"),  # whether that robot is on the goal
-        ("joined", "?"),  # in this step, which outdates any escape plan that it is in or would lead
+        ("rival", "?"),  # its beacon asks for a goal that is taken, so an escape plan would evict the owner
     ]
 )
 
@@ -63,7 +65,7 @@ def _join(
     still, (_, height, width) = np.zeros(len(cells), np.bool_), cost_to_go.shape
     for robot in range(len(cells)):
         queue, own = queues[robot], beacons[robot]
-        queued, queue.behind, queue.joined = queue.behind != NOBODY, NOBODY, False
+        queued, queue.behind, queue.rival = queue.behind != NOBODY, NOBODY, False
         if queue.passing:
             continue
         to_go = front = np.int64(cost_to_go[robot, cells[robot, 0], cells[robot, 1]])
@@ -80,8 +82,8 @@ def _join(
                 near |= bool(to_go - theirs <= _QUEUE_GAP)
                 if theirs < front:
                     front, first = theirs, heard_ids[sender]
+        queue.rival = first != NOBODY and not queued
         # One that has been pushed back, or cannot get as near, queues where it is.
-        if first != NOBODY and (near or queued or own.frustration > 0):
-            queue.behind, queue.behind_owner, queue.joined = first, front == 0, not queued
-            still[robot] = True
+        if first != NOBODY and (near or queued or own.frustration >= _GIVE_UP):
+            queue.behind, queue.behind_owner, still[robot] = first, front == 0, True
     return still

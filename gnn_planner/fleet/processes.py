@@ -64,7 +64,7 @@ def simulation_environment() -> dict[str, str]:
         "FASTRTPS_DEFAULT_PROFILES_FILE": "" if _is_after_jazzy() else profile,  # later ones warn of it
         "FASTDDS_DEFAULT_PROFILES_FILE": profile,
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",  # that is, as the profile says
-        "SKIP_DEFAULT_XML": "1",  # a profile in the working folder
+        "SKIP_DEFAULT_XML_FILE": "1",  # a profile in the working folder
         **dict.fromkeys(_OVERRIDES, ""),
         **ONE_THREAD,
     }

@@ -50,3 +50,26 @@ def test_bad_input_gives_one_line_and_status_2(launch, bad_input):
     assert status == 2
     assert file in line
     assert cause in line
+
+
+def test_amcl_is_started_on_the_global_tf_with_the_robots_frames(start, tmp_path):
+    """Nav2 is not needed: each of its programs is a script that prints what it was given."""
+    programs = {"nav2_amcl": "amcl", "tf2_ros": "static_transform_publisher"}
+    programs |= {f"nav2_{name}": name for name in ("map_server", "lifecycle_manager")}
+    (index := tmp_path / "share/ament_index/resource_index/packages").mkdir(parents=True)
+    for package, name in programs.items():
+        (index / package).touch()
+        (script := tmp_path / "lib" / package / name).parent.mkdir(parents=True)
+        script.write_text('#!/bin/sh\necho "$@" $(for word; do [ -f "$word" ] && cat "$word"; done)\n')
+        script.chmod(0o755)
+    prefixes = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("AMENT_PREFIX_PATH")]))
+    environment = os.environ | {"AMENT_PREFIX_PATH": prefixes, "ROS_LOG_DIR": str(tmp_path)}
+    file = share_path("launch", "amcl.launch.py")
+    process = start("ros2", "launch", file, "robot:=tb1", "map:=lab.yaml", env=environment, cwd=tmp_path)
+    output = process.communicate(timeout=120)[0]
+    (amcl,) = [line for line in output.splitlines() if "__node:=amcl " in line]
+    wanted = ("__ns:=/tb1", "base_frame_id: tb1/base_footprint", "odom_frame_id: tb1/odom")
+    assert all(text in amcl for text in wanted) and "/tf:=" not in output
+    assert output.count("/tf_static:=/tb1/amcl_tf_static") == 3
+    assert "--child-frame-id base_scan" in output and "--child-frame-id tb1/base_scan" in output
+    assert f"yaml_filename: {tmp_path / 'lab.yaml'}" in output

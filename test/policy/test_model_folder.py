@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -54,3 +57,11 @@ def test_an_unknown_name_lists_the_shipped_models():
 def test_a_shipped_model_records_the_committed_recipe(name):
     recipe = read_recipe(share_path("config", "train", f"{name}.yaml"))
     assert Model.load(name).manifest.recipe == json.loads(json.dumps(recipe.as_dict()))
+
+
+def test_running_a_model_starts_no_telemetry(tmp_path):
+    """ONNX Runtime's keeps a device id in the home folder."""
+    code = "from gnn_planner.policy.model import Model; Model.load('default')"
+    kept = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
+    subprocess.run([sys.executable, "-c", code], env=kept | {"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.rglob("Microsoft"))
