@@ -5,6 +5,7 @@ two topics, and publishes on each until it is ended.
 """
 
 import os
+import signal
 import statistics
 import subprocess
 import sys
@@ -22,6 +23,7 @@ from gnn_planner.nodes.reports import Roster
 from gnn_planner.nodes.stop_order import StopOrder
 
 FLEETS = ("sim_east", "sim_west")
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 PLAIN = """
 import sys, time, rclpy
 from std_msgs.msg import Bool
@@ -73,12 +75,12 @@ def main(robots: int, runs: int) -> None:
         try:
             for name, command in list(COMMANDS.items()) * runs:
                 resume()
-                began, child = time.monotonic(), subprocess.Popen(command, stdout=subprocess.DEVNULL)
+                began, child = time.monotonic(), subprocess.Popen(command, **QUIET)
                 children.append(child)
                 assert desk.wait(30, lambda: all_are(True))
                 seconds[name].append(time.monotonic() - began)
-                child.kill()
-                desk.wait(1.0)
+                child.send_signal(signal.SIGINT)
+                desk.wait(30, lambda child=child: child.poll() is not None)
         finally:
             stop_processes(children)
     for name, times in seconds.items():

@@ -1,8 +1,11 @@
 """Prints the name of each fleet that it can see, as it appears."""
 
+from rclpy.node import Node
+
 from gnn_planner.fleet import names
 from gnn_planner.fleet.scouts import SECOND_LOOK
 from gnn_planner.nodes.polled import PolledNode
+from gnn_planner.streams import ignore_closed_pipes
 
 _PERIOD = 0.02  # seconds
 
@@ -12,12 +15,13 @@ class FinderNode(PolledNode):
 
     def __init__(self) -> None:
         super().__init__("finder")
+        ignore_closed_pipes()
         self._named = self.read_parameter("fleet", "")
         self._end_at = self.now() + self.read_parameter("timeout")
         self._found: set[str] = set()
 
     def poll(self, now: float) -> float:
-        for fleet in {self._named} - self._found if self._named else self._search():
+        for fleet in ({self._named} if self._named else running_fleets(self)) - self._found:
             if not self._found and not self._named:
                 self._end_at = max(self._end_at, now + SECOND_LOOK)
             self._found.add(fleet)
@@ -28,12 +32,12 @@ class FinderNode(PolledNode):
     def on_fleet(self, fleet: str) -> None:
         print(fleet, flush=True)
 
-    def _search(self) -> list[str]:
-        fleets = []
-        for topic, kinds in self.get_topic_names_and_types():
-            fleet, _, last = topic.strip("/").rpartition("/")
-            ours = names.is_name(fleet) and last == names.REPORTS
-            ours = ours and "diagnostic_msgs/msg/DiagnosticArray" in kinds
-            if ours and fleet not in self._found and self.count_publishers(topic):
-                fleets.append(fleet)
-        return fleets
+
+def running_fleets(node: Node) -> set[str]:
+    fleets = set()
+    for topic, kinds in node.get_topic_names_and_types():
+        fleet, _, last = topic.strip("/").rpartition("/")
+        ours = last == names.REPORTS and "diagnostic_msgs/msg/DiagnosticArray" in kinds
+        if ours and names.is_name(fleet) and node.count_publishers(topic):
+            fleets.add(fleet)
+    return fleets

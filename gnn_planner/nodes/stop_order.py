@@ -11,7 +11,7 @@ from gnn_planner.nodes.qos import RELIABLE
 from gnn_planner.nodes.reports import Roster
 
 # Seconds between repeats. DDS would resend a lost message only after 3 s.
-_STOP_REPEAT, _RESUME_REPEAT = 0.1, 0.5
+STOP_REPEAT, _RESUME_REPEAT = 0.1, 0.5
 
 
 class StopOrder:
@@ -28,7 +28,7 @@ class StopOrder:
         owed = {name for name, report in reports.items() if report.stopped != stop} - self._resumed
         self._resumed.update(() if stop else reports.keys() - owed)
         listeners = self._publisher.get_subscription_count() if stop else 0  # a stop waits for no report
-        due = time.monotonic() >= self._sent_at + (_STOP_REPEAT if stop else _RESUME_REPEAT)
+        due = time.monotonic() >= self._sent_at + (STOP_REPEAT if stop else _RESUME_REPEAT)
         if listeners > self._sent_to or (due and (owed or (listeners and not reports))):
             self._sent_at, self._sent_to = time.monotonic(), listeners
             self._publisher.publish(Bool(data=stop))

@@ -4,6 +4,7 @@ import json
 from functools import partial
 
 from gnn_planner.fleet.stopping import Answer
+from gnn_planner.nodes.early_stops import EarlyStops
 from gnn_planner.nodes.finder import FinderNode
 from gnn_planner.nodes.reports import Report, Roster
 from gnn_planner.nodes.stop_order import StopOrder
@@ -13,18 +14,26 @@ class StopperNode(FinderNode):
     def __init__(self) -> None:
         super().__init__()
         self._orders: list[StopOrder] = []
+        self._early, self._reached = EarlyStops(self._named, self.now()), set[str]()
 
     def poll(self, now: float) -> float:
         wake_at = super().poll(now)
         for order in self._orders:
             order.repeat()
+        self._early.poll(now, self._reached)
         return wake_at
+
+    def finish(self) -> int:
+        self._early.close()
+        return 0
 
     def on_fleet(self, fleet: str) -> None:
         roster = Roster(self, fleet, partial(self._on_report, fleet))
         self._orders.append(StopOrder(self, fleet, roster, stop=True))
 
     def _on_report(self, fleet: str, report: Report, last: Report | None) -> None:
+        if report.stopped:
+            self._reached.add(fleet)
         if last is None or last.stopped != report.stopped:
             answer = Answer(fleet, report.name, report.id, report.fleet_size, report.stopped, report.warning)
             print(json.dumps(answer), flush=True)
