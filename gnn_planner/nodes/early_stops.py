@@ -20,9 +20,9 @@ from gnn_planner.nodes.finder import running_fleets
 from gnn_planner.nodes.qos import RELIABLE
 from gnn_planner.nodes.stop_order import STOP_REPEAT
 
-_MOST_TRIES = 16
-_ENOUGH_AGREE = 3  # tries that see all that any does. Each more would load a network with its discovery
-_TRY_PERIOD = 0.05  # seconds
+_MOST_TRIES = 14
+_ENOUGH_AGREE = 4  # tries that see all that any does. Each more would load a network with its discovery
+_TRY_PERIOD = 0.07  # seconds
 
 
 class EarlyStops:
