@@ -49,6 +49,8 @@ def command(
         if answer.state == "rejected":
             raise InputError(printable(answer.name), printable(answer.summary))
         _show(answer)
+        if answer.warning:
+            click.echo(printable(f"warning: {answer.warning}"), err=True)
         if wait:
             _follow(operator, answer, timeout, patience)
         elif answer.stopped:

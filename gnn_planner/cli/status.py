@@ -88,7 +88,7 @@ def _disagreements(reports: Iterable["Report"]) -> list[str]:
     """How each group of robots differs from the largest."""
     groups: dict[str, list[str]] = {}
     for report in sorted(reports, key=lambda report: report.name):
-        if report.terms:
+        if report.terms or report.cell:  # version 0.1.0 tells none, and nor does the grid backend
             groups.setdefault(report.terms, []).append(report.name)
     usual, *others = sorted(groups, key=lambda terms: -len(groups[terms])) or [""]
     return [

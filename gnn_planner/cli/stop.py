@@ -2,7 +2,7 @@
 
 import click
 
-from gnn_planner.cli.operating import answer_or_exit, printable, require_ros, timeout_option
+from gnn_planner.cli.operating import answer_or_exit, require_ros, timeout_option
 from gnn_planner.fleet.finding import NoAnswer, no_fleet_found
 from gnn_planner.fleet.names import list_some
 from gnn_planner.fleet.stopping import stop_fleets
@@ -14,7 +14,7 @@ from gnn_planner.fleet.stopping import stop_fleets
 def command(fleet: str | None, timeout: float) -> None:
     """Stop every robot until `resume`.
 
-    Exits with 1 unless each robot confirms it. This is no substitute for an emergency stop.
+    Exits with 1 unless each robot has confirmed and saved it. This is no substitute for an emergency stop.
     """
     require_ros()
     fleets, failures = 0, []
@@ -26,9 +26,11 @@ def command(fleet: str | None, timeout: float) -> None:
                 continue
             robots = stop.confirmed + len(stop.unconfirmed)
             click.echo(f"{stop.name}: {stop.confirmed} of {robots} robots stopped")
-            for answer in stop.answers.values():
-                if answer.warning:
-                    click.echo(printable(f"warning: {answer.name}: {answer.warning}"), err=True)
+            failures += [
+                f"{answer.name} may not stay stopped over a restart: {answer.warning}"
+                for answer in stop.answers.values()
+                if answer.warning
+            ]
             if stop.unconfirmed:
                 failures.append(f"no confirmation from {list_some(stop.unconfirmed)} of {stop.name}")
         if not fleets:

@@ -54,9 +54,11 @@ def stop_fleets(given: str | None, timeout: float) -> Iterator[FleetStop]:
     with closing(run_scouts("stopper", named.name if named else None, timeout=timeout)) as lines:
         for _, line in lines:
             # DDS prints its own complaints on the same stream.
-            if line.startswith('["') and (answer := Answer(*json.loads(line))).fleet not in done:
+            if names.is_name(line) and line not in done and not named:
                 search_until = min(search_until, time.monotonic() + SECOND_LOOK)
-                fleet = pending.setdefault(answer.fleet, FleetStop(answer.fleet))
+                pending.setdefault(line, FleetStop(line))
+            answer = Answer(*json.loads(line)) if line.startswith('["') else None
+            if answer and (fleet := pending.get(answer.fleet)):
                 fleet.answers[answer.name] = answer
                 if not fleet.unconfirmed:
                     done.add(fleet.name)

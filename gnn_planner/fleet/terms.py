@@ -4,6 +4,7 @@ import zlib
 
 from gnn_planner.fleet.fleet import Fleet
 from gnn_planner.policy.manifest import Manifest
+from gnn_planner.robot.frames import VERSION
 from gnn_planner.robot.terms import Terms
 from gnn_planner.robot.timing import Timing
 from gnn_planner.world.frame import GridFrame
@@ -13,6 +14,7 @@ from gnn_planner.world.grid import Blocked
 def terms_of(fleet: Fleet, timing: Timing, manifest: Manifest, walls: Blocked, frame: GridFrame) -> Terms:
     settings = fleet.settings
     return {
+        "version": str(VERSION),  # of the frames
         "robots": _checksum([robot.name for robot in fleet.robots]),  # an id is a place in this list
         "cell_size": _numbers(frame.cell_size),
         "radius": _numbers(fleet.gridding.radius),

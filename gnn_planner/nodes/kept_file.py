@@ -19,6 +19,11 @@ class KeptFile:
         self._changed, self._writing = threading.Event(), threading.Lock()
         threading.Thread(target=self._write_behind, daemon=True).start()
 
+    @property
+    def saving(self) -> bool:
+        """Whether a write has neither succeeded nor failed yet."""
+        return bool(self._unsaved) and not self.failure
+
     def read(self) -> str | None:
         """None if there is no file. Raises OSError or ValueError if there is one that cannot be read."""
         try:

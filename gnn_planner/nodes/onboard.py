@@ -137,7 +137,7 @@ class OnboardNode(PolledNode):
         """Returns the seconds until the next report is due. An `answer` to a goal is always sent."""
         robot = self.robot
         status = answer or self._status()
-        news = (status.state, self.switch.stopped, robot and robot.counters["timeouts"])
+        news = (status.state, self.switch.stopped, self.switch.saving, robot and robot.counters["timeouts"])
         progress = (status.reason, robot and robot.cell)
         return self._reporter.update(news, progress, lambda: self._describe(status), force=answer is not None)
 
@@ -150,6 +150,7 @@ class OnboardNode(PolledNode):
             state=status.state,
             reason=status.reason,
             stopped=self.switch.stopped,
+            saving=self.switch.saving,
             request=self._request,
             position=pose and pose[:2],
             missing=tuple(self.missing_inputs()),

@@ -53,7 +53,7 @@ class PhysicalNode(OnboardNode):
         self._trouble = ("", math.inf)  # and when to log it
         self._wheels = Wheels(self, member.wiring)
         self._restarts = Restarts(fleet.name, member)
-        self._poses = PoseInput(self, member, self._restarts.record.odometry, self._on_pose, self.acknowledge)
+        self._poses = PoseInput(self, member, self._restarts.record, self._on_pose, self.acknowledge)
         self._exchange = TermsExchange(self, fleet.name, member.name, self.update_hold)
         if not names.is_simulation(fleet.name):  # which has no life after its run
             self.stop_file = KeptFile(fleet.name, f"{member.name}.stop")
@@ -105,14 +105,15 @@ class PhysicalNode(OnboardNode):
 
     def finish(self) -> int:
         self._wheels.stop()
-        if odometry := self._poses.odometry:
-            self._restarts.note_odometry(odometry.bookmark(self.now()))
+        self._restarts.note_place(self._poses.bookmark(self.now()), lost=self._poses.lost)
         for file in filter(None, (self.stop_file, self._restarts.file)):
             file.flush()
         return super().finish()
 
     def _status(self) -> Status:
         status = super()._status()
+        if status.state == "starting" and self._poses.lost:  # it will not start by itself
+            return Status("stuck", self._poses.fault)
         return Status("idle", self._restarts.why_not_goal) if status.state == "idle" else status
 
     def _describe(self, status: Status) -> Report:
@@ -136,8 +137,7 @@ class PhysicalNode(OnboardNode):
             )
             robot.fault = self._poses.fault or body.fault or complaint
         self._wheels.send(velocity, now)
-        if odometry := self._poses.odometry:
-            self._restarts.note_odometry(odometry.bookmark(now), now)
+        self._restarts.note_place(self._poses.bookmark(now), now, lost=self._poses.lost)
 
     def _log_trouble(self, now: float) -> None:
         """For whoever has just started the node and sees nothing move."""

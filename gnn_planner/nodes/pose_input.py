@@ -16,6 +16,7 @@ from gnn_planner.nodes.messages import check_map_frame, pose_of, request_of
 from gnn_planner.nodes.polled import PolledNode, seconds_of
 from gnn_planner.nodes.qos import RELIABLE
 from gnn_planner.perception.odometry import Bookmark, LocalisedStream, Odometry
+from gnn_planner.robot.restart_record import RestartRecord
 from gnn_planner.robot.wiring import POSE_FRAMES
 from gnn_planner.world.frame import Pose
 
@@ -29,7 +30,7 @@ class PoseInput:
         self,
         node: PolledNode,
         member: Member,
-        bookmark: Bookmark | None,
+        earlier: RestartRecord,
         on_pose: Callable[[Pose, float], None],
         on_located: Callable[[str], None],
     ) -> None:
@@ -37,21 +38,29 @@ class PoseInput:
         self._name, self._misplaced = member.name, ""
         wiring, speeds = member.wiring, (member.base.max_speed, member.base.max_turn_rate)
         self._tf = _listen_to_tf(node) if wiring.pose_type == "tf" else None
-        self.odometry: Odometry | None = None
+        self._odometry: Odometry | None = None
         if wiring.odometry_topic:
-            self.odometry = Odometry(speeds, None)
+            self._odometry = Odometry(speeds, None)
             node.listen(OdometryMessage, wiring.odometry_topic, self._on_stream, qos_profile_sensor_data)
         elif wiring.pose_frame == "odom":
-            self.odometry = Odometry(speeds, member.start, bookmark)
+            self._odometry = Odometry(speeds, member.start, earlier.odometry)
         # With none, poses come from outside the robot, as in motion capture, and are used as they are.
-        self._source = LocalisedStream(speeds) if self._tf else self.odometry
+        self._source = LocalisedStream(speeds) if self._tf else self._odometry
         if not self._tf:
             take = self._on_fix if wiring.odometry_topic else self._on_stream
             node.listen(_TYPES[wiring.pose_type], wiring.pose_topic, take, qos_profile_sensor_data)
         self.initial_pose_topic = ""
         if self._source:
+            self._source.lost = "it was lost before it restarted" if earlier.lost else ""
             topic = self.initial_pose_topic = node.resolve_topic_name(wiring.initial_poses)
             node.listen(PoseWithCovarianceStamped, topic, self._on_initial_pose, RELIABLE)
+
+    @property
+    def lost(self) -> bool:
+        return bool(self._source and self._source.lost)
+
+    def bookmark(self, now: float) -> Bookmark | None:
+        return self._odometry.bookmark(now) if self._odometry else None
 
     @property
     def fault(self) -> str:
@@ -66,7 +75,7 @@ class PoseInput:
         wiring = self._wiring
         if self._tf:
             return f"tf from {names.MAP_FRAME} to {wiring.base_frame}"
-        fixed = self.odometry and self.odometry.origin
+        fixed = self._odometry and self._odometry.origin
         return self._node.resolve_topic_name((fixed and wiring.odometry_topic) or wiring.pose_topic)
 
     def poll(self) -> None:
@@ -86,8 +95,8 @@ class PoseInput:
             self._on_pose(placed, stamp)
 
     def _on_fix(self, message: Any) -> None:
-        if self.odometry and not self._is_misplaced(message):
-            self.odometry.fix(*_read(message))
+        if self._odometry and not self._is_misplaced(message):
+            self._odometry.fix(*_read(message))
 
     def _on_initial_pose(self, message: PoseWithCovarianceStamped) -> None:
         pose = pose_of(message.pose.pose)

@@ -38,6 +38,7 @@ class Report:
     state: str
     reason: str = ""
     stopped: bool = False  # by a fleet stop, whatever the state
+    saving: bool = False  # a restart might still lose the last stop or resume
     request: str = ""  # the stamp of the last goal or initial pose that the robot answered
     step: int = 0
     cell: "Cell | None" = None
@@ -188,6 +189,7 @@ _VALUES: dict[str, _Codec] = {
     "id": (str, int),
     "fleet_size": (str, int),
     "stopped": (str, "True".__eq__),
+    "saving": (str, "True".__eq__),
     "request": (str, str),
     "step": (str, int),
     "cell": _CELL,  # x then y, as in scenario files

@@ -20,8 +20,7 @@ class Restarts:
             text = self.file.read()
             self.record = RestartRecord() if text is None else RestartRecord.decode(text)
         except (OSError, ValueError):
-            lost = member.start and Bookmark(member.start, None, member.start, False)
-            self.record = RestartRecord(member.goal, lost)
+            self.record = RestartRecord(member.goal, lost=True)
             self.why_not_goal = f"it cannot read {self.file.path}, so its goal may have been replaced"
         else:
             if member.goal and member.goal == self.record.replaced_goal:
@@ -31,12 +30,12 @@ class Restarts:
         self.why_not_goal = ""
         self._keep(replace(self.record, replaced_goal=None if is_files else self._goal))
 
-    def note_odometry(self, bookmark: Bookmark | None, now: float = math.inf) -> None:
+    def note_place(self, bookmark: Bookmark | None, now: float = math.inf, *, lost: bool) -> None:
         last = self.record.odometry
         only_moved = bookmark and last and bookmark._replace(last=last.last) == last
         if bookmark and bookmark != last and not (only_moved and now < self._saved_at + _ODOMETRY_PERIOD):
-            self._saved_at = now
-            self._keep(replace(self.record, odometry=bookmark))
+            self._saved_at, last = now, bookmark
+        self._keep(replace(self.record, odometry=last, lost=lost))
 
     def _keep(self, record: RestartRecord) -> None:
         if record != self.record:

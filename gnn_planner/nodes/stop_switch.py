@@ -32,6 +32,10 @@ class StopSwitch:
         node.listen(Bool, names.in_fleet(fleet, names.STOP), self._on_command, RELIABLE)
         node.listen(UInt32MultiArray, self._topic, self._on_record, LATCHED_BY_MANY)
 
+    @property
+    def saving(self) -> bool:
+        return bool(self._file and self._file.saving)
+
     def announce(self) -> None:
         """Publish the record. Until the first call there is no publisher, which spares discovery."""
         self._publisher = self._publisher or self._node.create_publisher(

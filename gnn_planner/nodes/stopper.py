@@ -1,4 +1,4 @@
-"""Stops each fleet the moment that it is found, and prints its robots' answers."""
+"""Stops each fleet the moment that it is found, and prints its name and its robots' answers."""
 
 import json
 from functools import partial
@@ -28,12 +28,13 @@ class StopperNode(FinderNode):
         return 0
 
     def on_fleet(self, fleet: str) -> None:
+        super().on_fleet(fleet)
         roster = Roster(self, fleet, partial(self._on_report, fleet))
         self._orders.append(StopOrder(self, fleet, roster, stop=True))
 
-    def _on_report(self, fleet: str, report: Report, last: Report | None) -> None:
+    def _on_report(self, fleet: str, report: Report, _: Report | None) -> None:
         if report.stopped:
             self._reached.add(fleet)
-        if last is None or last.stopped != report.stopped:
-            answer = Answer(fleet, report.name, report.id, report.fleet_size, report.stopped, report.warning)
-            print(json.dumps(answer), flush=True)
+        stopped = report.stopped and not report.saving
+        answer = Answer(fleet, report.name, report.id, report.fleet_size, stopped, report.warning)
+        print(json.dumps(answer), flush=True)

@@ -10,6 +10,7 @@ Span = tuple[float, float]  # metres and radians
 
 _KEPT = 256  # poses, to match a late fix with
 _ZERO: Span = (0.02, 0.02)  # within which odometry has just begun
+_STILL: Span = (0.04, 0.04)  # within which a robot has not moved
 _NOISE: Span = (0.1, 0.3)  # between two poses, on top of what the base can drive
 _CORRECTION: Span = (0.5, 0.5)  # the same, where a localiser's corrections are mixed in
 _HEADROOM = 1.5  # times the base's stated speeds
@@ -23,7 +24,7 @@ class Bookmark(NamedTuple):
     """What a node leaves for its successor, by which that can tell whether odometry has run on unbroken."""
 
     start: Pose  # the fleet file's
-    origin: Pose | None  # of the odometry, in the map; None if the robot was lost
+    origin: Pose  # of the odometry, in the map
     last: Pose  # in the odometry's own frame
     moving: bool
 
@@ -54,10 +55,10 @@ class Odometry:
         self._earlier = bookmark if bookmark and bookmark.start == start else None
         self._poses: deque[tuple[float, Pose]] = deque(maxlen=_KEPT)  # with their stamps
         self._heard_at = self._moved_at = -math.inf
-        self._rest, self._was_placed = Pose(), False
+        self._rest = Pose()  # where it was at `_moved_at`
 
     def bookmark(self, now: float) -> Bookmark | None:
-        if self._start is None or not self._was_placed:
+        if self._start is None or self.origin is None:
             return None
         return Bookmark(self._start, self.origin, self._rest, now - self._moved_at < _BLIND)
 
@@ -72,7 +73,7 @@ class Odometry:
         if not self._poses or not _within(_span(self._rest, pose), (_ZERO[0] / 2, _ZERO[1] / 2)):
             self._rest, self._moved_at = pose, now
         self._poses.append((stamp, pose))
-        self._heard_at, self._was_placed = now, self._was_placed or bool(self.origin)
+        self._heard_at = now
         return self.origin and self.origin.compose(pose)
 
     def fix(self, pose: Pose, stamp: float) -> None:
@@ -87,32 +88,29 @@ class Odometry:
     def locate(self, pose: Pose, now: float) -> bool:
         """Somebody says that the robot stands at `pose`. Returns False if there is no odometry yet."""
         if self._poses and (self._start or self.lost):
-            last = self._poses[-1]
-            self.origin, self.lost = pose.compose(last[1].inverse()), ""
-            self._poses = deque(
-                [last], _KEPT
-            )  # a late fix must not be matched with a pose from before a jump
+            self.origin, self.lost = pose.compose(self._poses[-1][1].inverse()), ""
+            while len(self._poses) > 1:  # a late fix must not be matched with a pose from before a jump
+                self._poses.popleft()
         return bool(self._poses)
 
     def _begin(self, pose: Pose) -> None:
-        if self._start is None:
+        start, earlier = self._start, self._earlier
+        if start is None or self.lost:
             return
-        earlier, at_zero = self._earlier, _within(_span(Pose(), pose), _ZERO)
-        if earlier and earlier.origin is None:
-            self.lost = "it was lost before it restarted"
-        elif earlier and self._runs_on(earlier, pose) and not at_zero:
+        if earlier and self._runs_on(earlier, pose):
             self.origin = earlier.origin
-        elif not at_zero:
+        elif not _within(_span(Pose(), pose), _ZERO):
             self.lost = f"its odometry begins at ({pose.x:.2f}, {pose.y:.2f}, {pose.yaw:.2f}), not at zero"
-        elif earlier and earlier.origin != self._start and self._runs_on(earlier, pose):
-            self.lost = "it may be on its start, or where it was last located"
+        elif earlier and not _within(_span(start, earlier.origin.compose(earlier.last)), _STILL):
+            self.lost = "its odometry has begun anew, and it was last away from its start"
         else:
-            self.origin = self._start
+            self.origin = start
 
     def _runs_on(self, earlier: Bookmark, pose: Pose) -> bool:
-        if earlier.moving:
+        """A robot that was moving has rolled on a little, but hardly to the very point of a new beginning."""
+        if earlier.moving and math.hypot(pose.x, pose.y) > _ZERO[0]:
             return not self._jumps.between(earlier.last, pose, _BLIND)
-        return _within(_span(earlier.last, pose), (2 * _ZERO[0], 2 * _ZERO[1]))
+        return _within(_span(earlier.last, pose), _STILL)
 
     def _break_before(self, pose: Pose, stamp: float, now: float) -> str:
         last_stamp, last = self._poses[-1]
@@ -120,7 +118,7 @@ class Odometry:
         # Some drivers begin again with their compass's heading. So may a robot that was turning on its start.
         (metres, radians), (away, turned) = _span(last, pose), _span(Pose(), pose)
         was_still = self._heard_at - self._moved_at > _GAP
-        moved = metres > 2 * _ZERO[0] or (radians > 2 * _ZERO[1] and (was_still or turned <= _ZERO[1]))
+        moved = metres > _STILL[0] or (radians > _STILL[1] and (was_still or turned <= _ZERO[1]))
         if seconds > _GAP and away <= _ZERO[0] and moved:
             return "went back to zero"
         return self._jumps.between(last, pose, seconds)

@@ -10,7 +10,6 @@ _DRIFT = (0.03**2, 0.2**2)  # variance a second of driving by commands alone: po
 _JUMP = 0.25  # metres, past which a pose is not noise: the robot was carried or relocalised
 _NOISE_GAIN = 0.05
 _HISTORY = 256  # poses
-_LAPSE = 0.4  # seconds without a pose, by which the node or its watchdog has stopped the base
 _ANSWERED = (0.03, 0.1)  # metres or radians by which a pose must have changed...
 _COMMANDED = (0.15, 1.5)  # ...once this much motion has been commanded
 
@@ -29,6 +28,7 @@ class PoseFilter:
     def __init__(self) -> None:
         self.time = -math.inf  # of the latest measurement
         self.velocity = Velocity()  # the latest command
+        self.lapses_at = math.inf  # when the base is stopped, if no other command follows
         self._history: deque[tuple[float, Pose]] = deque(maxlen=_HISTORY)
         self._measured = self._answer = Pose()  # the latest measurement, and the last that showed motion
         self._unanswered = Pose()  # the motion commanded since then
@@ -65,7 +65,7 @@ class PoseFilter:
             self._answer, self._unanswered = measured, Pose()
         else:
             moved = zip(self._unanswered, self.velocity, strict=True)
-            self._unanswered = Pose(*(sum_ + rate * min(time - self.time, _LAPSE) for sum_, rate in moved))
+            self._unanswered = Pose(*(sum_ + rate * self._driven(self.time, time) for sum_, rate in moved))
         self.time, self._measured = time, measured
         self._history.append((time, pose))
 
@@ -73,13 +73,17 @@ class PoseFilter:
         """Between measurements, or ahead of the last by the latest command."""
         later_time, later = self._history[-1]
         if time >= later_time:
-            return later.compose(Pose(*(rate * min(time - later_time, _LAPSE) for rate in self.velocity)))
+            return later.compose(Pose(*(rate * self._driven(later_time, time) for rate in self.velocity)))
         for earlier_time, earlier in reversed(self._history):
             if earlier_time <= time:
                 share = (time - earlier_time) / (later_time - earlier_time)
                 return _shifted(earlier, _difference(later, earlier), share, share)
             later_time, later = earlier_time, earlier
         return later
+
+    def _driven(self, since: float, until: float) -> float:
+        """The seconds in which the latest command held."""
+        return max(min(until, self.lapses_at) - since, 0.0)
 
 
 def _exceeds(motion: Pose, limits: tuple[float, float]) -> bool:

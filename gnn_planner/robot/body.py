@@ -12,6 +12,7 @@ from gnn_planner.robot.follower import Follower
 from gnn_planner.robot.signals import Move, Observation
 from gnn_planner.robot.steering import keep_clear, limit_wheels, ramp
 from gnn_planner.robot.timing import Timing
+from gnn_planner.robot.watchdog import SILENCE
 from gnn_planner.world.clearance import POSE_ERROR
 from gnn_planner.world.frame import GridFrame, Pose, wrap_angle
 from gnn_planner.world.grid import Blocked, Cell
@@ -123,7 +124,7 @@ class Body:
             velocity = self._avoid(follower, pose, wanted, now)
         elif self._follower:
             self._follower.halt()
-        self._poses.velocity = velocity or Velocity()
+        self._poses.velocity, self._poses.lapses_at = velocity or Velocity(), now + SILENCE
         return self._poses.velocity
 
     def _is_fixture(self, points: np.ndarray) -> np.ndarray:
@@ -152,7 +153,7 @@ class Body:
             self._follower, self._rest = None, (pose, since := now)
         row, col = cell = self._lanes.frame.cell_at(pose.x, pose.y)
         if not self._lanes.frame.contains(cell) or self._walls[row + self._reach, col + self._reach]:
-            self.fault = "its pose is off the map's free cells; move it to one"
+            self.fault = "its pose is off the map's free cells; move it to one, or correct the pose"
         elif self._lanes.in_corner(np.array([pose[:2]]), self._lanes.tolerance)[0]:
             self.fault = "it stands on the corner of a cell; move it towards the centre"
         elif now - since < _REJOIN_AFTER:

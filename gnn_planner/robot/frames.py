@@ -14,7 +14,7 @@ from gnn_planner.robot.claims import SIDES, Grant, Request
 from gnn_planner.world.grid import WAIT, Cell
 from gnn_planner.world.scenario import MAX_SIDE
 
-VERSION = 1
+VERSION = 2
 MAX_FRAME_BYTES = 1200  # one datagram on any link
 MAX_GRANTS = 6  # one for each cell beside a moving robot
 MAX_STEP = 2**31 - 1

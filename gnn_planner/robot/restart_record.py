@@ -15,12 +15,11 @@ FORMAT_VERSION = 1
 class RestartRecord:
     replaced_goal: tuple[float, ...] | None = None  # the fleet file's, once the robot has taken another
     odometry: Bookmark | None = None
+    lost: bool = False  # it waits to be told where it is
 
     def encode(self) -> str:
         odometry = self.odometry and self.odometry._asdict()
-        return json.dumps(
-            {"version": FORMAT_VERSION, "replaced_goal": self.replaced_goal, "odometry": odometry}
-        )
+        return json.dumps({"version": FORMAT_VERSION, **vars(self), "odometry": odometry})
 
     @classmethod
     def decode(cls, text: str) -> "RestartRecord":
@@ -30,14 +29,15 @@ class RestartRecord:
             if content["version"] != FORMAT_VERSION:
                 raise ValueError(f"it is not in format {FORMAT_VERSION}")
             goal, odometry = content["replaced_goal"], content["odometry"]
-            return cls(_numbers(goal, 2) if goal else None, _bookmark(**odometry) if odometry else None)
+            bookmark = _bookmark(**odometry) if odometry else None
+            return cls(_numbers(goal, 2) if goal else None, bookmark, bool(content["lost"]))
         except (KeyError, TypeError) as error:
             raise ValueError("it is damaged") from error
 
 
 def _bookmark(start: Any, origin: Any, last: Any, moving: Any) -> Bookmark:
-    placed = Pose(*_numbers(origin, 3)) if origin else None
-    return Bookmark(Pose(*_numbers(start, 3)), placed, Pose(*_numbers(last, 3)), bool(moving))
+    start, origin, last = (Pose(*_numbers(pose, 3)) for pose in (start, origin, last))
+    return Bookmark(start, origin, last, bool(moving))
 
 
 def _numbers(values: Any, count: int) -> tuple[float, ...]:

@@ -15,6 +15,8 @@ def parse_terms(text: str) -> dict[str, str]:
 
 def list_differences(one: Terms, other: Terms) -> str:
     """In words; empty if there are none."""
+    if one.get("version") != other.get("version"):  # the other terms may then mean anything
+        return "the version of gnn_planner that reads it"
     parts = []
     for key in {**one, **other}:
         if (first := one.get(key, "none")) != (second := other.get(key, "none")):

@@ -335,6 +335,10 @@ def test_stop_reaches_every_fleet_and_needs_no_map_and_no_kernels(open_desk, tmp
     assert (status, sorted(output.splitlines())) == (0, stopped)
     desk.until(lambda: desk.latest["bob"].stopped)
 
+    desk.operator.create_publisher(DiagnosticArray, "/stalled/reports", 1)
+    status, output = desk.shell(*PLANNER, "stop", "--timeout", 6)
+    assert (status, "no robot of stalled answered" in output) == (1, True)
+
 
 def test_a_lifelong_swarm_gives_the_goals_and_paths_of_eval(start, write_scenario, tmp_path):
     options = [write_scenario((0, 0, 3, 0), (5, 2, 5, 2), (9, 1, 1, 1)), "--lifelong", "--max-steps", "80"]

@@ -58,7 +58,7 @@ def test_a_driver_that_restarts_is_noticed_until_the_robot_is_located(speeds, me
     [
         (2, Pose(1), START, True),  # only the node restarted
         (0, Pose(1.15), START, True),  # and the base rolled on a little
-        (2, Pose(), START, True),  # the base began anew, on its start
+        (2, Pose(), START, False),  # the base began anew, but nobody has said where
         (2, Pose(1.15), START, False),
         (2, Pose(yaw=0.25), START, False),
         (2, Pose(1), Pose(), False),  # the fleet file has another start now
@@ -73,14 +73,28 @@ def test_a_new_node_trusts_only_odometry_that_is_new_or_has_run_on(rest, first, 
     assert bool(odometry.lost) != placed
 
 
+@pytest.mark.parametrize(("metres", "first", "placed"), [(0, Pose(), START), (0.3, Pose(yaw=0.25), None)])
+def test_a_base_that_begins_anew_is_trusted_only_if_it_never_left_its_start(metres, first, placed):
+    earlier = Odometry(BURGER, START)
+    assert Odometry(BURGER, START, earlier.bookmark(drive(earlier, metres))).update(first, 0, 0) == placed
+
+
 def test_a_restart_record_of_version_1_opens():
-    odometry = '{"start": [1, 2, 0.5], "origin": null, "last": [3, 0, 0], "moving": false}'
-    record = RestartRecord.decode(f'{{"version": 1, "replaced_goal": [4.5, 3.3], "odometry": {odometry}}}')
-    assert (record.replaced_goal, record.odometry) == ((4.5, 3.3), (START, None, Pose(3), False))
+    odometry = '{"start": [1, 2, 0.5], "origin": [1, 2, 0.5], "last": [3, 0, 0], "moving": false}'
+    record = RestartRecord.decode(
+        f'{{"version": 1, "replaced_goal": [4.5, 3.3], "odometry": {odometry}, "lost": true}}'
+    )
+    assert record == RestartRecord((4.5, 3.3), (START, START, Pose(3), False), lost=True)
 
 
 @pytest.mark.parametrize(
-    "text", ["", "[]", '{"version": 2}', '{"version": 1, "replaced_goal": [NaN, 1], "odometry": null}']
+    "text",
+    [
+        "",
+        "[]",
+        '{"version": 2}',
+        '{"version": 1, "replaced_goal": [NaN, 1], "odometry": null, "lost": false}',
+    ],
 )
 def test_a_damaged_restart_record_is_refused(text):
     with pytest.raises(ValueError):

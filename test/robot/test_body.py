@@ -148,6 +148,15 @@ def test_a_pose_that_freezes_stops_the_robot_until_it_follows_again():
     assert arena.finish(40) == ["arrived"]
 
 
+def test_poses_that_queued_up_behind_a_frozen_node_are_not_taken_for_a_frozen_pose():
+    arena = under_way(past=0.5)
+    for _ in range(60):
+        arena.now += 0.05
+        arena.bodies[0].locate(arena.poses[0], arena.now)
+    arena.velocities[0] = Velocity()  # by the watchdog
+    assert arena.finish(40) == ["arrived"]
+
+
 def test_a_robot_that_is_carried_during_a_stop_claims_its_way_back():
     arena = Arena(HALL, [(1, 0)], [(1, 0)])
     arena.run(5)

@@ -86,7 +86,7 @@ def test_a_robot_that_can_keep_no_files_starts_stopped_and_without_a_goal(base, 
     status, output = base.command("stop")
     base.restart_node()
     assert base.says("stopped") and stands(base)
-    assert (status, "cannot write" in output) == (0, True)
+    assert (status, "cannot write" in output) == (1, True)
     assert base.command("resume")[0] == 0
     assert base.says("idle: it could keep no record")
 
@@ -108,9 +108,8 @@ def test_a_restart_of_the_bases_driver_holds_the_robot_until_it_is_located(base,
     assert stops(base)
     base.zero, base.silent = base.pose, set()
     assert base.says("driver restarts") and stands(base, 5)
-    if not wiring:  # nor does restarting the node take the new zero for the start
-        base.restart_node()
-        assert base.says("lost before it restarted")
+    base.restart_node()
+    assert base.says("stuck: it was lost before it restarted")
     assert base.command("locate", "one", *base.pose)[0] == 0
     assert drives(base)
     assert base.report.position == pytest.approx(base.pose[:2], abs=0.4)

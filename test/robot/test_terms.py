@@ -1,6 +1,6 @@
 import pytest
 
-from gnn_planner.robot.terms import Agreement
+from gnn_planner.robot.terms import Agreement, list_differences
 
 OURS, THEIRS = (
     {"cell_size": "0.6", "map": "#1", "radius": "0.11"},
@@ -24,3 +24,7 @@ def test_only_a_robot_that_was_there_first_drives_beside_one_with_other_terms(jo
     agreement.hear("bob", OURS, False)
     agreement.join()
     assert (agreement.objection(), agreement.joined) == ("", True)
+
+
+def test_a_robot_of_another_version_is_named_as_that():
+    assert "version of gnn_planner" in list_differences({"version": "2", **OURS}, {})
