@@ -36,6 +36,9 @@ def seconds_of(stamp: Any) -> float:
 class PolledNode(Node):
     """Callbacks only take messages in, and bring `wake_at` forward if they matter. Then `poll` acts."""
 
+    # Seconds. Fast DDS 2.14 can spin for ever as it deletes a participant, with nobody left to kill it.
+    exit_limit = 15
+
     def __init__(self, name: str) -> None:
         no_type_service = Parameter("start_type_description_service", value=False)  # all types are standard
         super().__init__(name, start_parameter_services=False, parameter_overrides=[no_type_service])
@@ -73,6 +76,7 @@ class PolledNode(Node):
                 status = node.finish()  # after a failure too, so that a base is stopped
             return status
         finally:
+            signal.alarm(cls.exit_limit)
             rclpy.shutdown()
 
     def now(self) -> float:

@@ -1,6 +1,7 @@
 """Stops each fleet the moment that it is found, and prints its name and its robots' answers."""
 
 import json
+import signal
 from functools import partial
 
 from gnn_planner.fleet.stopping import Answer
@@ -24,6 +25,7 @@ class StopperNode(FinderNode):
         return wake_at
 
     def finish(self) -> int:
+        signal.alarm(self.exit_limit)
         self._early.close()
         return 0
 

@@ -4,7 +4,6 @@ Its standard input is a socket to that node, so a kill shows at once and no comm
 """
 
 import select
-import signal
 import socket
 import struct
 
@@ -15,11 +14,12 @@ from gnn_planner.robot.wiring import Wiring
 
 COMMAND = struct.Struct("4d")  # a `Command`. Each is answered with a byte: whether a base listens
 _TICK = 0.02  # seconds
-_EXIT_LIMIT = 3  # seconds
 _LARGEST_READ = 4096 * COMMAND.size  # more than the socket holds
 
 
 class WatchdogNode(PolledNode):
+    exit_limit = 3  # less than its node waits for it
+
     def __init__(self) -> None:
         super().__init__("watchdog")
         self._base, self._watchdog = BaseTopic(self, self.read_options(Wiring)), Watchdog()
@@ -34,7 +34,6 @@ class WatchdogNode(PolledNode):
         return now
 
     def finish(self) -> int:
-        signal.alarm(_EXIT_LIMIT)  # Fast DDS can hang as a process exits, and nobody may be left to kill it
         self._base.stop()
         return 0
 
