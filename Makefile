@@ -24,6 +24,7 @@ test: install $(VENV)/.test-tools
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/python -m mypy
+	$(BIN)/lint-imports
 	$(BIN)/python -m pytest
 
 install: $(RUNTIME)

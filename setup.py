@@ -48,7 +48,16 @@ setup(
         # Only where no ROS 2 is sourced: these wheels reorder LD_LIBRARY_PATH and so break a system install.
         "ros": ["ros-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces"],
         "train": ["onnx", f"ml_dtypes<0.6; {WITH_NUMPY_1}", "torch"],
-        "test": ["hypothesis", "mypy", "pytest", "ruff", "selenium>=4.11", "setuptools", "types-PyYAML"],
+        "test": [
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "ruff",
+            "selenium>=4.11",
+            "setuptools",
+            "types-PyYAML",
+        ],
     },
     entry_points={"console_scripts": [f"gnn-planner = {NAME}.cli.main:main"]},
 )

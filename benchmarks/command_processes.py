@@ -10,7 +10,7 @@ import sys
 import threading
 from contextlib import ExitStack
 
-from gnn_planner.fleet.processes import simulation_environment
+from gnn_planner.bringup.processes import simulation_environment
 from gnn_planner.resources import share_path
 
 ENVIRONMENT = os.environ | simulation_environment()

@@ -13,11 +13,11 @@ import click
 import numpy as np
 from swarm_runs import ALL_UP, RESULT, format_megabytes, running, write_random_scenario
 
-from gnn_planner.decision.settings import Settings
-from gnn_planner.fleet.grid import grid_processes
-from gnn_planner.fleet.processes import Process, simulation_environment
-from gnn_planner.fleet.simulation import prepare_simulation
-from gnn_planner.fleet.supervisor import start_process, stop_processes
+from gnn_planner.bringup.grid_backend import grid_processes
+from gnn_planner.bringup.processes import Process, simulation_environment
+from gnn_planner.bringup.simulated_run import prepare_simulation
+from gnn_planner.bringup.supervisor import start_process, stop_processes
+from gnn_planner.planner.settings import Settings
 
 
 def time_plain_round(peers: int, rounds: int) -> tuple[float, float]:

@@ -10,8 +10,8 @@ import sys
 import time
 from typing import Any
 
-from gnn_planner.robot import claims
-from gnn_planner.simulation.explorer import Case, explore
+from gnn_planner.simulation.claim_explorer import Case, explore
+from gnn_planner.traffic import claims
 
 NW, N, NE, W, C, E, SW, S, SE = ((row, col) for row in range(3) for col in range(3))
 

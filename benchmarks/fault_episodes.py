@@ -12,10 +12,10 @@ from pathlib import Path
 
 import click
 
-from gnn_planner.decision.settings import Settings
-from gnn_planner.policy.model import Model
-from gnn_planner.simulation.episode import run_with_faults
-from gnn_planner.simulation.faults import draw_episode
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.settings import Settings
+from gnn_planner.simulation.floor.episode import run_with_faults
+from gnn_planner.simulation.floor.faults import draw_episode
 
 MAX_STEPS = 100
 

@@ -2,8 +2,8 @@
 
 python benchmarks/fleet_scaling.py
 
-Each robot is the onboard state machine in the fault simulator, on a perfect radio. Bytes count every frame on
-a subscribed tile, in range or not. CPU time includes the simulator's own, and starting the robots.
+Each robot is the onboard state machine in the fault simulator, on a perfect radio. Bytes count every packet
+on a subscribed tile, in range or not. CPU time includes the simulator's own, and starting the robots.
 """
 
 import math
@@ -13,11 +13,11 @@ from collections import Counter
 import click
 import numpy as np
 
-from gnn_planner.decision.settings import Settings
-from gnn_planner.policy.model import Model
-from gnn_planner.simulation.batch import warm_up
-from gnn_planner.simulation.episode import run_with_faults
-from gnn_planner.simulation.faults import Faults
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.settings import Settings
+from gnn_planner.robot.warm_up import load_kernels
+from gnn_planner.simulation.floor.episode import run_with_faults
+from gnn_planner.simulation.floor.faults import Faults
 from gnn_planner.world.maps import random_map
 from gnn_planner.world.scenario import draw_scenario
 
@@ -37,7 +37,7 @@ def measure(robots: int, seed: int, steps: int, model: Model) -> dict[str, float
 @click.option("--model", "model_name", default="default")
 def main(steps: int, model_name: str) -> None:
     model = Model.load(model_name)
-    warm_up(model, Settings())
+    load_kernels(model, Settings())
     measure(10, 0, steps, model)
     totals: dict[int, Counter[str]] = {100: Counter(), 1000: Counter()}
     for seed, robots in enumerate([100] * 3 + [1000] + [100] * 3):  # the machine's speed drifts

@@ -17,12 +17,12 @@ from pathlib import Path
 import numpy as np
 from swarm_runs import running
 
-from gnn_planner.decision.settings import Settings
-from gnn_planner.fleet.gazebo import GazeboOptions, prepare_gazebo
-from gnn_planner.fleet.hardware import member_processes
-from gnn_planner.fleet.simulation import prepare_simulation
+from gnn_planner.bringup.gazebo_backend import GazeboOptions, prepare_gazebo
+from gnn_planner.bringup.hardware_backend import member_processes
+from gnn_planner.bringup.simulated_run import prepare_simulation
 from gnn_planner.formats.movingai import write_scenario
 from gnn_planner.formats.run_record import parse_run_record
+from gnn_planner.planner.settings import Settings
 from gnn_planner.resources import share_path
 from gnn_planner.world.maps import MAP_GENERATORS
 from gnn_planner.world.scenario import draw_scenario

@@ -20,12 +20,12 @@ import click
 import numpy as np
 from swarm_runs import ALL_UP, RESULT, running, write_random_scenario
 
-from gnn_planner.decision.settings import Settings
-from gnn_planner.fleet.grid import grid_processes
-from gnn_planner.fleet.processes import Process
-from gnn_planner.fleet.simulation import prepare_simulation
-from gnn_planner.fleet.supervisor import start_process
+from gnn_planner.bringup.grid_backend import grid_processes
+from gnn_planner.bringup.processes import Process
+from gnn_planner.bringup.simulated_run import prepare_simulation
+from gnn_planner.bringup.supervisor import start_process
 from gnn_planner.formats.scenarios import load_scenario
+from gnn_planner.planner.settings import Settings
 from gnn_planner.world.validator import find_violations
 
 SUBNET = "10.77.0"  # the world is .1, and the robots follow

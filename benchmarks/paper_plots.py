@@ -21,18 +21,18 @@ import yaml
 from paper_rules import score_model, with_expert_paths
 from rich.progress import Progress
 
-from gnn_planner.decision.planner import Planner
-from gnn_planner.decision.settings import Settings
 from gnn_planner.formats.plain_yaml import read_yaml
 from gnn_planner.formats.text import write_whole
 from gnn_planner.learning.episodes import Episode
 from gnn_planner.learning.trainer import train
-from gnn_planner.policy.inbox import Inbox
-from gnn_planner.policy.manifest import FILE_NAME
-from gnn_planner.policy.model import Model
+from gnn_planner.planner.inbox import Inbox
+from gnn_planner.planner.manifest import FILE_NAME
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.planner import Planner
+from gnn_planner.planner.settings import Settings
 from gnn_planner.resources import share_path
+from gnn_planner.robot.warm_up import load_kernels
 from gnn_planner.search.experts import solve
-from gnn_planner.simulation.batch import warm_up
 from gnn_planner.world.maps import random_map
 from gnn_planner.world.scenario import draw_scenario
 from gnn_planner.world.sensing import sense
@@ -106,7 +106,7 @@ def draw_cases(robots: int, side: int, count: int) -> list[Episode]:
 def time_decisions(model: Model, case: Episode) -> float:
     """CPU seconds of one robot's step, when each robot has a planner of its own as it does on board."""
     settings, ids = Settings(shield="simple", escape=False), np.arange(len(case.goals))
-    warm_up(model, settings)
+    load_kernels(model, settings)
     planners = [
         Planner(model, settings, ids=ids[[i]], goals=case.goals[[i]], maps=case.blocked[None]) for i in ids
     ]

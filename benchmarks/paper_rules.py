@@ -15,12 +15,12 @@ from typing import NamedTuple
 import click
 import numpy as np
 
-from gnn_planner.decision.settings import MAX_R_COMM, Settings
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.learning.episodes import Episode
-from gnn_planner.policy.model import Model
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.settings import MAX_R_COMM, Settings
 from gnn_planner.search.experts import solve
-from gnn_planner.simulation.batch import run_scenarios
+from gnn_planner.simulation.batch.lockstep import run_scenarios
 from gnn_planner.world.grid import Cells, Paths
 from gnn_planner.world.metrics import score_paths
 from gnn_planner.world.scenario import Scenario

@@ -16,8 +16,8 @@ from pathlib import Path
 import click
 
 from gnn_planner.cli.outputs import record_runs
-from gnn_planner.decision.settings import Settings
 from gnn_planner.formats.scenarios import load_scenario
+from gnn_planner.planner.settings import Settings
 from gnn_planner.search.experts import solve
 from gnn_planner.simulation.evaluation import Outcome, Trial, evaluate
 from gnn_planner.world.metrics import score_paths

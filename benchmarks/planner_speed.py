@@ -21,15 +21,16 @@ import numpy as np
 
 from gnn_planner.cli.main import main as gnn_planner
 from gnn_planner.cli.options import robots_option
-from gnn_planner.decision import escape
-from gnn_planner.decision.arbitration import arbitrate
-from gnn_planner.decision.planner import Planner
-from gnn_planner.decision.settings import Settings
 from gnn_planner.formats.scenarios import load_scenario
-from gnn_planner.policy.inbox import Inbox
-from gnn_planner.policy.model import Model
-from gnn_planner.simulation.batch import run_scenarios, warm_up
-from gnn_planner.simulation.stack import Stack
+from gnn_planner.planner import escape
+from gnn_planner.planner.arbitration import arbitrate
+from gnn_planner.planner.inbox import Inbox
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.planner import Planner
+from gnn_planner.planner.settings import Settings
+from gnn_planner.robot.warm_up import load_kernels
+from gnn_planner.simulation.batch.lockstep import run_scenarios
+from gnn_planner.simulation.batch.stack import Stack
 from gnn_planner.world.grid import MOVES
 from gnn_planner.world.maps import random_map
 from gnn_planner.world.scenario import Scenario, draw_scenario
@@ -104,8 +105,8 @@ def onboard_seconds(scenario: Scenario, model: Model, robots: range) -> list[flo
             began, rounds = clock(), planner.decide(step, cells[own], scans[own])
             next(rounds)
             with suppress(StopIteration):
-                for frames in heard:
-                    rounds.send(Inbox.for_robot(cells[robot], planner.r_comm, *frames))
+                for packets in heard:
+                    rounds.send(Inbox.for_robot(cells[robot], planner.r_comm, *packets))
             if (cells[robot] != scenario.goals[robot]).any():  # a parked robot has less to do
                 seconds.append(clock() - began)
     return seconds
@@ -113,7 +114,7 @@ def onboard_seconds(scenario: Scenario, model: Model, robots: range) -> list[flo
 
 @click.group(help=__doc__)
 def main() -> None:
-    warm_up(Model.load("default"), Settings())
+    load_kernels(Model.load("default"), Settings())
 
 
 @main.command()

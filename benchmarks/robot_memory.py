@@ -12,10 +12,10 @@ import click
 import numpy as np
 from swarm_runs import ALL_UP, RESULT, format_megabytes, running
 
-from gnn_planner.decision.settings import Settings
-from gnn_planner.fleet.grid import grid_processes
-from gnn_planner.fleet.simulation import prepare_simulation
+from gnn_planner.bringup.grid_backend import grid_processes
+from gnn_planner.bringup.simulated_run import prepare_simulation
 from gnn_planner.formats.movingai import write_scenario
+from gnn_planner.planner.settings import Settings
 from gnn_planner.world.scenario import Scenario
 
 

@@ -15,12 +15,12 @@ from pathlib import Path
 
 import click
 
-from gnn_planner.fleet.hardware import hardware_processes
-from gnn_planner.fleet.processes import simulation_environment
-from gnn_planner.fleet.supervisor import start_process, stop_processes
-from gnn_planner.nodes.operator import connect
+from gnn_planner.bringup.hardware_backend import hardware_processes
+from gnn_planner.bringup.processes import simulation_environment
+from gnn_planner.bringup.supervisor import start_process, stop_processes
+from gnn_planner.nodes.operator.client import connect
+from gnn_planner.nodes.operator.stop_order import StopOrder
 from gnn_planner.nodes.reports import Roster
-from gnn_planner.nodes.stop_order import StopOrder
 
 FLEETS = ("sim_east", "sim_west")
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

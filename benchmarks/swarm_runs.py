@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gnn_planner.fleet.processes import Process
-from gnn_planner.fleet.supervisor import start_process, stop_processes
+from gnn_planner.bringup.processes import Process
+from gnn_planner.bringup.supervisor import start_process, stop_processes
 from gnn_planner.formats.movingai import write_scenario
 from gnn_planner.world.maps import random_map
 from gnn_planner.world.scenario import draw_scenario

@@ -22,24 +22,24 @@ import rclpy
 from nav_msgs.msg import OccupancyGrid
 from rclpy.executors import SingleThreadedExecutor
 
-from gnn_planner.decision.settings import Settings
+from gnn_planner.bringup.gazebo_backend import GazeboOptions, prepare_gazebo
+from gnn_planner.bringup.hardware_backend import member_processes
+from gnn_planner.bringup.processes import simulation_environment
+from gnn_planner.bringup.simulated_run import prepare_simulation
+from gnn_planner.bringup.supervisor import start_process, stop_processes
 from gnn_planner.errors import InputError
 from gnn_planner.fleet import names
-from gnn_planner.fleet.gazebo import GazeboOptions, prepare_gazebo
-from gnn_planner.fleet.hardware import member_processes
 from gnn_planner.fleet.members import UAV_NAME
-from gnn_planner.fleet.processes import simulation_environment
-from gnn_planner.fleet.simulation import prepare_simulation
-from gnn_planner.fleet.supervisor import start_process, stop_processes
 from gnn_planner.formats.movingai import write_scenario
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.nodes import messages
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.qos import LATCHED
-from gnn_planner.nodes.uav_camera import CameraFeed
-from gnn_planner.perception.camera import Camera, Pose3
-from gnn_planner.perception.overhead_grid import resample_overhead
-from gnn_planner.perception.overhead_map import OverheadMap
+from gnn_planner.nodes.uav.camera_feed import CameraFeed
+from gnn_planner.planner.settings import Settings
+from gnn_planner.uav.camera import Camera, Pose3
+from gnn_planner.uav.overhead_grid import resample_overhead
+from gnn_planner.uav.overhead_map import OverheadMap
 from gnn_planner.world.clearance import DEFAULT_RADIUS
 from gnn_planner.world.maps import MAP_GENERATORS
 from gnn_planner.world.scenario import draw_scenario

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import click
 
-from gnn_planner.decision.settings import Settings
 from gnn_planner.formats.scenarios import load_scenario
-from gnn_planner.policy.model import Model
-from gnn_planner.simulation.batch import run_scenarios
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.settings import Settings
+from gnn_planner.simulation.batch.lockstep import run_scenarios
 from gnn_planner.world.validator import find_violations
 
 VARIANTS = {"none": (False, False), "the UAV's": (False, True), "full": (True, False)}  # prior map, UAV

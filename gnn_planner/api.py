@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gnn_planner.decision.planner import Planner
-from gnn_planner.decision.settings import Settings as Settings
 from gnn_planner.errors import InputError as InputError
 from gnn_planner.formats import scenarios
-from gnn_planner.perception.belief import SENSED_WALL
-from gnn_planner.simulation.batch import step_fleet
+from gnn_planner.planner.belief import SENSED_WALL
+from gnn_planner.planner.planner import Planner
+from gnn_planner.planner.settings import Settings as Settings
+from gnn_planner.simulation.batch.lockstep import step_fleet
+from gnn_planner.simulation.batch.stack import Stack
 from gnn_planner.simulation.evaluation import Outcome as Outcome
 from gnn_planner.simulation.evaluation import Trial, evaluate, load_model_once
-from gnn_planner.simulation.stack import Stack
 from gnn_planner.world import grid, metrics, validator
 from gnn_planner.world.grid import Blocked, Cells, Paths, format_cell, label_regions
 from gnn_planner.world.gridding import Gridding as Gridding

@@ -7,6 +7,24 @@ from gnn_planner.errors import InputError
 from gnn_planner.simulation.gazebo.install import find_gazebo
 from gnn_planner.world.scenario import Scenario
 
+# Wide enough for two radio tiles, with a wall that cuts off the last column.
+ROWS = ("....................@.", "....@..........@....@.", "....................@.")
+
+
+@pytest.fixture
+def write_scenario(tmp_path):
+    """Takes one (start x, start y, goal x, goal y) a robot. The folder's name would trip careless quoting."""
+
+    def write(*robots, name="case", map_name="room.map"):
+        folder = tmp_path / "a b: #é"
+        folder.mkdir(exist_ok=True)
+        (folder / "room.map").write_text("type octile\nheight 3\nwidth 22\nmap\n" + "\n".join(ROWS))
+        rows = (f"0 {map_name} 22 3 {' '.join(map(str, robot))} 0\n" for robot in robots)
+        (folder / f"{name}.scen").write_text("version 1\n" + "".join(rows))
+        return str(folder / f"{name}.scen")
+
+    return write
+
 
 @pytest.fixture
 def ascii_scenario():

@@ -19,12 +19,12 @@ from gnn_planner.cli.options import (
 )
 from gnn_planner.cli.outputs import ProgressBar, print_table, record_rows, record_runs
 from gnn_planner.cli.overwriting import check_outputs
-from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
 from gnn_planner.formats.scenarios import load_scenario
+from gnn_planner.planner.settings import Settings
 from gnn_planner.search.experts import SOLVERS
 from gnn_planner.simulation.evaluation import Trial, evaluate, load_model_once
-from gnn_planner.simulation.faults import Faults
+from gnn_planner.simulation.floor.faults import Faults
 from gnn_planner.world.gridding import Gridding
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
@@ -36,8 +36,8 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 @jobs_option
 @click.option("--expert", type=click.Choice(SOLVERS), help="Compare flowtime with this expert.")
 @time_limit_option
-@click.option("--loss", type=click.FloatRange(0, 1), help="The share of frames that the radio drops.")
-@click.option("--delay-ms", type=click.FloatRange(0, 60_000), help="The longest that a frame is delayed.")
+@click.option("--loss", type=click.FloatRange(0, 1), help="The share of packets that the radio drops.")
+@click.option("--delay-ms", type=click.FloatRange(0, 60_000), help="The longest that a packet is delayed.")
 @click.option("--crash", type=click.IntRange(min=0), metavar="N", help="N robots die on their way.")
 @lifelong_option
 @uav_option

@@ -11,12 +11,12 @@ from gnn_planner.streams import ignore_closed_pipes
 # Each module holds one `command`, and is imported only when that is wanted.
 _MODULES = {
     "swarm": "swarm",
-    "goal": "goal",
-    "locate": "locate",
-    "stop": "stop",
-    "resume": "resume",
-    "status": "status",
-    "view": "view",
+    "goal": "operator.goal",
+    "locate": "operator.locate",
+    "stop": "operator.stop",
+    "resume": "operator.resume",
+    "status": "operator.status",
+    "view": "operator.view",
     "eval": "evaluate",
     "solve": "solve",
     "replay": "replay.command",

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from gnn_planner.decision.settings import SHIELDS, Settings
 from gnn_planner.errors import InputError
+from gnn_planner.planner.settings import SHIELDS, Settings
 from gnn_planner.search.experts import DEFAULT_TIME_LIMIT
 from gnn_planner.simulation.lifelong import DEFAULT_STEPS
 from gnn_planner.world.clearance import DEFAULT_CELL_SIZE, DEFAULT_RADIUS

@@ -8,7 +8,7 @@ from gnn_planner.errors import InputError
 from gnn_planner.formats.saving import find_stream, real_path
 from gnn_planner.formats.scenarios import named_files
 from gnn_planner.formats.text import writing
-from gnn_planner.policy import manifest
+from gnn_planner.planner import manifest
 from gnn_planner.resources import share_path
 
 

@@ -11,7 +11,13 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from gnn_planner.cli.operating import require_ros
+from gnn_planner.bringup.gazebo_backend import GazeboOptions, prepare_gazebo, world_files
+from gnn_planner.bringup.grid_backend import grid_processes
+from gnn_planner.bringup.hardware_backend import hardware_processes, member_processes
+from gnn_planner.bringup.processes import Process
+from gnn_planner.bringup.simulated_run import prepare_simulation
+from gnn_planner.bringup.supervisor import run_processes
+from gnn_planner.cli.operator.operating import require_ros
 from gnn_planner.cli.options import (
     gridding_options,
     lifelong_option,
@@ -20,15 +26,9 @@ from gnn_planner.cli.options import (
     uav_option,
 )
 from gnn_planner.cli.overwriting import check_outputs
-from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError, check_choice
-from gnn_planner.fleet.gazebo import GazeboOptions, prepare_gazebo, world_files
-from gnn_planner.fleet.grid import grid_processes
-from gnn_planner.fleet.hardware import hardware_processes, member_processes
-from gnn_planner.fleet.processes import Process
-from gnn_planner.fleet.simulation import prepare_simulation
-from gnn_planner.fleet.supervisor import run_processes
 from gnn_planner.formats.saving import real_path
+from gnn_planner.planner.settings import Settings
 from gnn_planner.resources import share_path
 
 DEMO = share_path("config", "demo", "demo.scen")

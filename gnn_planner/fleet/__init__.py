@@ -1,1 +1,1 @@
-"""A fleet: its file, its names and its processes. Nothing here imports ROS."""
+"""The fleet file and topic names."""

@@ -5,13 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from gnn_planner.decision.settings import Settings
+from gnn_planner.driving.follower import fleet_timing
+from gnn_planner.driving.lanes import Lanes
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.members import Member, check_distinct, check_name, check_topic
 from gnn_planner.fleet.names import DEFAULT_FLEET
-from gnn_planner.fleet.uav import Uav
 from gnn_planner.formats.scenarios import load_map
 from gnn_planner.formats.sections import suggest
+from gnn_planner.planner.settings import Settings
+from gnn_planner.traffic.timing import Timing
+from gnn_planner.uav.config import Uav
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import Blocked, Cell
 from gnn_planner.world.gridding import Gridding
@@ -19,6 +22,7 @@ from gnn_planner.world.scenario import check_map_size
 
 MAX_FLEET_ROBOTS = 1000
 DEFAULT_TURRET_RADIUS = 0.035  # metres; a TurtleBot3's lidar
+_LEAST_YAW = 1e-4  # radians; 1 cm at 100 m
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +69,10 @@ class Fleet:
             raise InputError("robot", f"the fleet has no {name[:40]!r}; {suggest(name, names, 'robots')}")
         return names.index(name)
 
+    def robot_timing(self) -> Timing:
+        lanes = Lanes(GridFrame(1, 1, self.gridding.cell_size), self.gridding.radius)
+        return fleet_timing((member.base for member in self.robots), lanes, self.timing)
+
     def grid(self) -> tuple[Blocked, GridFrame]:
         """Of the map file, or of the area, where nothing is blocked."""
         if self.map:
@@ -91,6 +99,12 @@ class Fleet:
                     raise InputError("robots", f"{whose} is in a blocked cell; `gnn-planner map` shows them")
                 if (owner := owners.setdefault(cell, member.name)) != member.name:
                     raise InputError("robots", f"{whose} is in the same cell as {owner}'s")
+
+
+def check_amcl_map(source: object, frame: GridFrame) -> None:
+    if abs(frame.origin.yaw) > _LEAST_YAW:
+        cause = f"its origin has a yaw of {frame.origin.yaw:g}, which AMCL ignores, so poses would be wrong"
+        raise InputError(source, f"{cause}; set it to 0 in the map's YAML file")
 
 
 def check_fleet_size(robots: int) -> None:

@@ -7,28 +7,28 @@ from typing import Any
 
 import yaml
 
-from gnn_planner.decision.settings import Settings
+from gnn_planner.driving.base import Base
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.fleet import DEFAULT_TURRET_RADIUS, Area, Fleet, check_fleet_size
 from gnn_planner.fleet.members import Member, check_name
 from gnn_planner.fleet.names import DEFAULT_FLEET
-from gnn_planner.fleet.uav import Uav
+from gnn_planner.fleet.robot_topics import RobotTopics
 from gnn_planner.formats.plain_yaml import read_yaml
 from gnn_planner.formats.sections import check_keys, parse_section, parse_value, suggest
 from gnn_planner.formats.text import find_beside, write_text
-from gnn_planner.policy.model import model_beside
-from gnn_planner.robot.base import Base
-from gnn_planner.robot.timing import Timing
-from gnn_planner.robot.wiring import Wiring
+from gnn_planner.planner.model import model_beside
+from gnn_planner.planner.settings import Settings
+from gnn_planner.traffic.timing import Timing
+from gnn_planner.uav.config import Uav
 from gnn_planner.world.clearance import DEFAULT_CELL_SIZE, DEFAULT_RADIUS
 from gnn_planner.world.frame import Pose
 from gnn_planner.world.gridding import Gridding
 
 FORMAT_VERSION = 1
-_BASE_KEYS, _WIRING_KEYS, _TIMING_KEYS = (
-    [key.name for key in fields(kind)] for kind in (Base, Wiring, Timing)
+_BASE_KEYS, _TOPIC_KEYS, _TIMING_KEYS = (
+    [key.name for key in fields(kind)] for kind in (Base, RobotTopics, Timing)
 )
-_TYPE_KEYS = _BASE_KEYS + _WIRING_KEYS
+_TYPE_KEYS = _BASE_KEYS + _TOPIC_KEYS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +73,7 @@ def write_fleet(fleet: Fleet, path: Path) -> None:
     robots = [
         {"name": robot.name, "start": robot.start, "goal": robot.goal}
         | asdict(robot.base)
-        | asdict(robot.wiring)
+        | asdict(robot.topics)
         for robot in fleet.robots
     ]
     content = {"version": FORMAT_VERSION, **asdict(fleet), "robots": robots}
@@ -140,10 +140,12 @@ def _member(entry: Any, number: int, types: dict[str, dict[str, Any]], path: Pat
     ):  # else a forgotten key would add the start to a map pose
         own.setdefault("pose_frame", "map")
     base = parse_section(Base, {key: own[key] for key in _BASE_KEYS if key in own}, path, f"{name}.")
-    wiring = parse_section(Wiring, {key: own[key] for key in _WIRING_KEYS if key in own}, path, f"{name}.")
+    topics = parse_section(
+        RobotTopics, {key: own[key] for key in _TOPIC_KEYS if key in own}, path, f"{name}."
+    )
     start = parse_value(Pose | None, own.get("start"), path, f"{name}.start")
     goal = parse_value(tuple[float, float] | None, own.get("goal"), path, f"{name}.goal")
     try:
-        return Member(name, base, wiring, start, goal)
+        return Member(name, base, topics, start, goal)
     except InputError as error:
         raise InputError(path, f"{name}.{error}") from error

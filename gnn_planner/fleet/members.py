@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from gnn_planner.driving.base import Base
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.names import is_name
-from gnn_planner.robot.base import Base
-from gnn_planner.robot.wiring import Wiring
+from gnn_planner.fleet.robot_topics import RobotTopics
 from gnn_planner.world.frame import Pose
 
 UAV_NAME = "uav"
@@ -20,7 +20,7 @@ class Member:
 
     name: str
     base: Base = field(default_factory=Base)
-    wiring: Wiring = field(default_factory=Wiring)
+    topics: RobotTopics = field(default_factory=RobotTopics)
     start: Pose | None = None
     goal: tuple[float, float] | None = None
 
@@ -28,25 +28,25 @@ class Member:
         check_name("name", self.name)
         if self.name.lower() == UAV_NAME:
             raise InputError("name", f"{self.name} is kept for the UAV")
-        wiring = self.wiring
-        if wiring.odometry_topic and wiring.pose_type == "tf":
+        topics = self.topics
+        if topics.odometry_topic and topics.pose_type == "tf":
             raise InputError("odometry_topic", "tf includes odometry already; remove it")
-        if wiring.pose_frame == "odom" and (wiring.odometry_topic or wiring.pose_type == "tf"):
+        if topics.pose_frame == "odom" and (topics.odometry_topic or topics.pose_type == "tf"):
             raise InputError("pose_frame", "it must be map, with tf or an odometry_topic")
-        if wiring.pose_frame == "odom" and self.start is None:
+        if topics.pose_frame == "odom" and self.start is None:
             cause = "odometry starts at zero wherever the robot stands, so give `start: [x, y, yaw]`"
             raise InputError("start", f"{cause}, or a pose in the map frame and `pose_frame: map`")
-        for key, topic in self.topics.items():
+        for key, topic in self.used_topics.items():
             check_topic(key, topic)
 
     @property
-    def topics(self) -> dict[str, str]:
+    def used_topics(self) -> dict[str, str]:
         """Those that it uses, by their keys."""
         keys = ["command_topic", "scan_topic"]
-        keys += ["pose_topic"] * (self.wiring.pose_type != "tf")
-        keys += ["odometry_topic"] * bool(self.wiring.odometry_topic)
-        keys += ["initial_pose_topic"] * bool(self.wiring.initial_pose_topic)
-        return {key: getattr(self.wiring, key) for key in keys}
+        keys += ["pose_topic"] * (self.topics.pose_type != "tf")
+        keys += ["odometry_topic"] * bool(self.topics.odometry_topic)
+        keys += ["initial_pose_topic"] * bool(self.topics.initial_pose_topic)
+        return {key: getattr(self.topics, key) for key in keys}
 
 
 def check_name(key: str, name: str) -> None:
@@ -70,10 +70,10 @@ def check_distinct(fleet_name: str, members: Sequence[Member]) -> None:
         names.add(member.name.lower())
         claimed = {
             key: topic if topic.startswith("/") else f"/{fleet_name}/{member.name}/{topic}"
-            for key, topic in member.topics.items()
+            for key, topic in member.used_topics.items()
         }
-        if member.wiring.pose_type == "tf":  # all robots read the one /tf
-            claimed["base_frame"] = member.wiring.base_frame
+        if member.topics.pose_type == "tf":  # all robots read the one /tf
+            claimed["base_frame"] = member.topics.base_frame
         for key, resolved in claimed.items():
             use = f"{member.name}'s {key}"
             if (first := users.setdefault(resolved, use)) != use:

@@ -46,7 +46,7 @@ def format_run_record(
     """The scenario holds the first goals. Its name alone makes a bare record, which needs that file.
 
     `source` says in a few words what made the paths. `settings` are the robots' `Settings` and `digest` their
-    model's. `lockstep` means that they took common steps, heard every frame and had no UAV. A goal change
+    model's. `lockstep` means that they took common steps, heard every packet and had no UAV. A goal change
     is (step, robot, goal): the move from `paths[step]` is the first one made for that goal.
     """
     record: dict[str, Any] = {"version": FORMAT_VERSION}
@@ -113,9 +113,9 @@ def _too_long(where: object) -> InputError:
 
 
 def _stack_paths(where: str, by_robot: list[Any]) -> Paths:
-    frames = max(len(path) if isinstance(path, list) else 0 for path in by_robot)
-    check_run_size(where, frames - 1, len(by_robot))
-    paths = np.empty((frames, len(by_robot), 2), np.int32)
+    length = max(len(path) if isinstance(path, list) else 0 for path in by_robot)
+    check_run_size(where, length - 1, len(by_robot))
+    paths = np.empty((length, len(by_robot), 2), np.int32)
     for robot, path in enumerate(by_robot):
         cells = _whole_numbers(where, path, 2, f"robot {robot}'s path")[:, ::-1]
         if not len(cells):

@@ -37,7 +37,7 @@ class RecordedRun:
 
     @functools.cached_property
     def goals(self) -> Paths:
-        """Each robot's goal in each frame."""
+        """Each robot's goal at each step."""
         shifts, latest = np.zeros_like(self.paths), self.scenario.goals.copy()
         shifts[0] = latest
         for step, robot, goal in self.record.goal_changes:
@@ -47,7 +47,7 @@ class RecordedRun:
 
     @functools.cached_property
     def reached(self) -> np.ndarray:
-        """For each frame, the robots that are home; or, if goals change, the goals reached so far."""
+        """For each step, the robots that are home; or, if goals change, the goals reached so far."""
         at_goal = (self.paths == self.goals).all(axis=-1)
         if not self.record.goal_changes:
             return at_goal.sum(axis=1)
@@ -166,13 +166,13 @@ def _match_starts(path: Path, paths: Paths, scenario: Scenario) -> Paths:
 
 
 def _check_cells(path: Path, record: RunRecord, blocked: Blocked) -> None:
-    (frames, robots, _), (height, width) = record.paths.shape, blocked.shape
+    (length, robots, _), (height, width) = record.paths.shape, blocked.shape
     for step, robot in np.argwhere(((record.paths < 0) | (record.paths >= blocked.shape)).any(axis=-1)):
         cell = format_cell(record.paths[step, robot])
         raise InputError(path, f"robot {robot} is off the {width}x{height} map at step {step}, cell {cell}")
     for step, robot, (row, col) in record.goal_changes:
         change = f"robot {robot}'s goal {format_cell((row, col))} at step {step}"
-        if not (0 <= step < frames and 0 <= robot < robots):
-            raise InputError(path, f"{change} is not in a run of {robots} robots and {frames - 1} steps")
+        if not (0 <= step < length and 0 <= robot < robots):
+            raise InputError(path, f"{change} is not in a run of {robots} robots and {length - 1} steps")
         if not (0 <= row < height and 0 <= col < width):
             raise InputError(path, f"{change} is off the map")

@@ -5,8 +5,8 @@ from torch import Tensor, nn
 
 from gnn_planner.learning.network import MESSAGE_SCALE, StagedNetwork
 from gnn_planner.learning.recipe import NetworkRecipe
-from gnn_planner.policy.messages import NOBODY
-from gnn_planner.policy.route_view import CHANNELS, FACTS, ONE
+from gnn_planner.planner.features import NOBODY
+from gnn_planner.planner.route_view import CHANNELS, FACTS, ONE
 
 _HEADS = 4
 _CENTRE = 5  # cells a side that also bypass the CNN, at full resolution

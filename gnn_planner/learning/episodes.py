@@ -34,7 +34,7 @@ class Episode:
 
 
 def save_episodes(path: Path, episodes: list[Episode]) -> None:
-    """`sizes` has a row an episode: height, width, frames, robots, expert_from. The rest lie end to end."""
+    """`sizes` has a row an episode: height, width, steps + 1, robots, expert_from. The rest is flat."""
     sizes = [(*episode.blocked.shape, *episode.paths.shape[:2], episode.expert_from) for episode in episodes]
     arrays = {"sizes": np.array(sizes, np.int64).reshape(-1, 5)}
     for name, kind in (("blocked", np.bool_), ("goals", np.int16), ("paths", np.int16)):
@@ -45,13 +45,16 @@ def save_episodes(path: Path, episodes: list[Episode]) -> None:
 
 def load_episodes(path: Path) -> list[Episode]:
     arrays = load_arrays(path, FORMAT_VERSION)
-    heights, widths, frames, robots, expert_from = arrays["sizes"].T
+    heights, widths, lengths, robots, expert_from = arrays["sizes"].T
     maps = np.split(arrays["blocked"], np.cumsum(heights * widths))
     goals = np.split(arrays["goals"].reshape(-1, 2), np.cumsum(robots))
-    paths = np.split(arrays["paths"].reshape(-1, 2), np.cumsum(frames * robots))
+    paths = np.split(arrays["paths"].reshape(-1, 2), np.cumsum(lengths * robots))
     return [
         Episode(
-            maps[i].reshape(heights[i], -1), goals[i], paths[i].reshape(frames[i], -1, 2), int(expert_from[i])
+            maps[i].reshape(heights[i], -1),
+            goals[i],
+            paths[i].reshape(lengths[i], -1, 2),
+            int(expert_from[i]),
         )
-        for i in range(len(frames))
+        for i in range(len(lengths))
     ]

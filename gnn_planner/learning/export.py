@@ -18,9 +18,9 @@ from gnn_planner.learning.default_network import DefaultNetwork
 from gnn_planner.learning.network import StagedNetwork
 from gnn_planner.learning.paper_network import PaperNetwork
 from gnn_planner.learning.recipe import NetworkRecipe
-from gnn_planner.policy.manifest import FILE_NAME, Manifest, digest_of
-from gnn_planner.policy.messages import NOBODY
-from gnn_planner.policy.model import LAST_OUTPUTS, OUTPUTS, Model, observation_size
+from gnn_planner.planner.features import NOBODY
+from gnn_planner.planner.manifest import FILE_NAME, Manifest, digest_of
+from gnn_planner.planner.model import LAST_OUTPUTS, OUTPUTS, Model, observation_size
 
 _PREFIX = "network."
 _CHECKED_ROWS = 37

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnn_planner.decision.settings import Settings
 from gnn_planner.learning.episodes import Episode, save_episodes
 from gnn_planner.learning.recipe import ExpertRecipe, Recipe
-from gnn_planner.policy.model import Model
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.settings import Settings
 from gnn_planner.search.anytime import plan_paths
 from gnn_planner.search.experts import solve
-from gnn_planner.simulation.batch import Run, run_scenarios
+from gnn_planner.simulation.batch.lockstep import Run, run_scenarios
 from gnn_planner.world.grid import Blocked, Paths, distances_to
 from gnn_planner.world.maps import MAP_GENERATORS
 from gnn_planner.world.metrics import arrival_steps
@@ -140,7 +140,7 @@ def _continue(
     rng: np.random.Generator,
     steps: int | None = None,
 ) -> Episode | None:
-    """`so_far`, then up to `steps` of the expert's plan from its last frame. None if the expert gives up."""
+    """`so_far`, then up to `steps` of the expert's plan from where that ends. None if the expert gives up."""
     now, seed = len(so_far) - 1, int(rng.integers(2**31))
     if expert.solver == "lacam":
         travellers = int((so_far[-1] != scenario.goals).any(axis=1).sum())

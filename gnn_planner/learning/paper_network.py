@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from gnn_planner.learning.network import MESSAGE_SCALE, StagedNetwork
 from gnn_planner.learning.recipe import NetworkRecipe
-from gnn_planner.policy.messages import NOBODY
-from gnn_planner.policy.paper_view import CHANNELS
+from gnn_planner.planner.features import NOBODY
+from gnn_planner.planner.paper_view import CHANNELS
 
 
 class PaperNetwork(StagedNetwork):

@@ -9,8 +9,8 @@ from gnn_planner.errors import InputError
 from gnn_planner.formats.movingai import read_map
 from gnn_planner.formats.plain_yaml import read_yaml
 from gnn_planner.formats.sections import parse_section, within
-from gnn_planner.policy.manifest import LIMITS, Manifest
-from gnn_planner.policy.model import find_model, model_beside
+from gnn_planner.planner.manifest import LIMITS, Manifest
+from gnn_planner.planner.model import find_model, model_beside
 from gnn_planner.world.grid import Blocked
 from gnn_planner.world.maps import MAP_GENERATORS
 from gnn_planner.world.scenario import check_free_cell

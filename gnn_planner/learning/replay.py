@@ -7,11 +7,11 @@ import numpy as np
 
 from gnn_planner.learning.episodes import Episode
 from gnn_planner.learning.recipe import NetworkRecipe
-from gnn_planner.perception.belief import Beliefs
-from gnn_planner.policy.inbox import Inbox
-from gnn_planner.policy.messages import NOBODY, choose_senders
-from gnn_planner.policy.observer import Observer
-from gnn_planner.simulation.stack import Stack, split_into_stacks
+from gnn_planner.planner.belief import Beliefs
+from gnn_planner.planner.features import NOBODY, choose_senders
+from gnn_planner.planner.inbox import Inbox
+from gnn_planner.planner.observer import Observer
+from gnn_planner.simulation.batch.stack import Stack, split_into_stacks
 from gnn_planner.world.grid import moves_along
 
 _MOST_STALE, _MOST_MISSING = 1.0, 0.3  # a bad radio draws its shares of links up to these

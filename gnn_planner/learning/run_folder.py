@@ -13,7 +13,7 @@ from gnn_planner.formats.sections import parse_section
 from gnn_planner.formats.text import read_text, write_text, writing
 from gnn_planner.learning.cluster import Cluster
 from gnn_planner.learning.recipe import Recipe
-from gnn_planner.policy import manifest
+from gnn_planner.planner import manifest
 
 
 @contextmanager

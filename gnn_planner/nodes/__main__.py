@@ -2,36 +2,36 @@
 
 import argparse
 import gc
-import importlib
+import pkgutil
 import signal
 import sys
 
 from gnn_planner.errors import InputError
 
-_NODES = {
-    "bridge": "BridgeNode",
-    "finder": "FinderNode",
-    "gazebo": "GazeboNode",
-    "grid_robot": "GridRobotNode",
-    "physical": "PhysicalNode",
-    "referee": "RefereeNode",
-    "sky": "SkyNode",
-    "stopper": "StopperNode",
-    "uav": "UavNode",
-    "viewer": "ViewerNode",
-    "watchdog": "WatchdogNode",
-    "world": "WorldNode",
+_PROGRAMS = {
+    "bridge": "simulation.bridge:BridgeNode",
+    "finder": "operator.finder:FinderNode",
+    "gazebo": "simulation.gazebo_node:GazeboNode",
+    "grid_robot": "robot.grid_robot:GridRobotNode",
+    "physical": "robot.physical:PhysicalNode",
+    "referee": "simulation.gazebo_referee:RefereeNode",
+    "sky": "simulation.uav_vehicle:UavVehicleNode",
+    "stopper": "operator.stopper:StopperNode",
+    "uav": "uav.uav_node:UavNode",
+    "viewer": "operator.viewer:ViewerNode",
+    "watchdog": "robot.watchdog_node:WatchdogNode",
+    "world": "simulation.world_node:WorldNode",
 }
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m gnn_planner.nodes")
-    parser.add_argument("node", choices=_NODES)
+    parser.add_argument("node", choices=_PROGRAMS)
     name = parser.parse_args(sys.argv[1:2]).node
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback from every robot on an early Ctrl-C
     gc.disable()  # the imports make no garbage; the node turns collection back on
     try:
-        return getattr(importlib.import_module(f"gnn_planner.nodes.{name}"), _NODES[name]).main()
+        return pkgutil.resolve_name(f"gnn_planner.nodes.{_PROGRAMS[name]}").main()
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

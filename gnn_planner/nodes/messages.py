@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.names import MAP_FRAME
-from gnn_planner.robot.signals import Move, Observation
+from gnn_planner.traffic.signals import Move, Observation
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import MOVES, Blocked, Cell, Cells
 from gnn_planner.world.sensing import FREE, ROBOT, UNSEEN, WALL
@@ -36,12 +36,12 @@ _CDR_START = b"\x00\x01\x00\x00" + bytes(8)
 _CDR_HEADER = struct.Struct("<12sI")
 
 
-def pack_frame(frame: bytes) -> bytes:
-    """A radio frame as a serialised UInt8MultiArray, which saves a third of the cost of each message."""
-    return _CDR_HEADER.pack(_CDR_START, len(frame)) + frame
+def serialise_packet(packet: bytes) -> bytes:
+    """A radio packet as a serialised UInt8MultiArray, which saves a third of the cost of each message."""
+    return _CDR_HEADER.pack(_CDR_START, len(packet)) + packet
 
 
-def unpack_frame(serialised: bytes) -> bytes:
+def deserialise_packet(serialised: bytes) -> bytes:
     """A message with any other layout gives no bytes, which a robot counts as malformed."""
     if len(serialised) < _CDR_HEADER.size:
         return b""

@@ -30,7 +30,7 @@ _LEVELS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
-    """Positions are metres in the map frame. None stands for a pose that is not known yet, or no goal."""
+    """Positions are metres in the map packet. None stands for a pose that is not known yet, or no goal."""
 
     name: str
     id: int
@@ -48,7 +48,7 @@ class Report:
     view: tuple[float, float, float, float] | None = None  # the field of view: centre x, y, yaw and side
     cell_size: float = 1.0
     neighbours: tuple[int, ...] = ()  # ids within radio range
-    loss: float = 0.0  # the share of neighbours' recent frames that never came
+    loss: float = 0.0  # the share of neighbours' recent packets that never came
     step_time: float = 0.0  # seconds that recent steps took
     missing: tuple[str, ...] = ()  # input topics that are silent or stale
     warning: str = ""  # a fault that does not keep it from driving

@@ -8,7 +8,7 @@ from std_msgs.msg import Bool, UInt32MultiArray
 
 from gnn_planner.errors import InputError
 from gnn_planner.fleet import names
-from gnn_planner.nodes.kept_file import KeptFile
+from gnn_planner.formats.kept_file import KeptFile
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.qos import LATCHED, LATCHED_BY_MANY, RELIABLE
 from gnn_planner.robot.stop_record import StopRecord

@@ -1,1 +1,1 @@
-"""The onboard state machine, without I/O."""
+"""The onboard state machine, with its goals, stops and status. No I/O."""

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from gnn_planner.perception.odometry import Bookmark
+from gnn_planner.driving.odometry import Bookmark
 from gnn_planner.world.frame import Pose
 
 FORMAT_VERSION = 1

@@ -1,7 +1,7 @@
-"""The onboard state machine. Observations, frames and the time go in; frames and moves come out. No I/O.
+"""The onboard state machine. Observations, packets and the time go in; packets and moves come out. No I/O.
 
-Each step is a `Turn`, agreed with the neighbours. A move that wins becomes a claim, and is driven once
-`Claims` allows it; meanwhile the next turn begins from the claimed cell. When observations carry step
+Each step is a `Negotiation`, agreed with the neighbours. A move that wins becomes a claim, and is driven once
+`Claims` allows it; meanwhile the next negotiation begins from the claimed cell. When observations carry step
 numbers, the world sets the pace instead, and the paths are the batch evaluator's unless a wait times out.
 """
 
@@ -12,21 +12,30 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from gnn_planner.decision.planner import Planner
-from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
-from gnn_planner.policy.model import Model
-from gnn_planner.robot.claims import move_between
-from gnn_planner.robot.detour import Detour
-from gnn_planner.robot.driver import Driver
-from gnn_planner.robot.errand import Errand
-from gnn_planner.robot.frames import CONTESTING, DECIDING, GOING, MAX_ID, MAX_STEP, STAYING, Frame, FrameError
-from gnn_planner.robot.headway import Headway
-from gnn_planner.robot.link import Link, Network
-from gnn_planner.robot.signals import Move, Observation, Output, Status, Tile, scan_reach
-from gnn_planner.robot.timing import Alarm, Timing
-from gnn_planner.robot.turn import Turn
-from gnn_planner.robot.view import View, sensed_robots
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.planner import Planner
+from gnn_planner.planner.settings import Settings
+from gnn_planner.robot.goal_manager import GoalManager
+from gnn_planner.robot.progress_checker import ProgressChecker
+from gnn_planner.traffic.claim_manager import ClaimManager
+from gnn_planner.traffic.claims import move_between
+from gnn_planner.traffic.detour import Detour
+from gnn_planner.traffic.link import Link, Network
+from gnn_planner.traffic.negotiation import Negotiation
+from gnn_planner.traffic.packets import (
+    CONTESTING,
+    DECIDING,
+    GOING,
+    MAX_ID,
+    MAX_STEP,
+    STAYING,
+    Packet,
+    PacketError,
+)
+from gnn_planner.traffic.signals import Move, Observation, Output, Status, Tile, scan_reach
+from gnn_planner.traffic.step_view import StepView, sensed_robots
+from gnn_planner.traffic.timing import Alarm, Timing
 from gnn_planner.world.grid import WAIT, Blocked, Cell, format_cell
 from gnn_planner.world.sensing import FREE, ROBOT, WALL
 
@@ -49,7 +58,7 @@ class Robot:
         if not 0 <= robot_id <= MAX_ID:
             raise InputError("robot id", f"{robot_id} is outside 0 to {MAX_ID}")
         self.id, self.boot = robot_id, secrets.randbits(32) if boot is None else boot
-        self._errand = Errand(goal, blocked if settings.prior_map else np.zeros_like(blocked))
+        self._goals = GoalManager(goal, blocked if settings.prior_map else np.zeros_like(blocked))
         self._waypoint = (self.goal or (0, 0), False)  # the planner's goal, and whether it is only passing
         self.held = False  # while set, the robot starts no move but still answers its neighbours
         self.fault = ""  # what the host says keeps the body from moving
@@ -62,30 +71,30 @@ class Robot:
         self.scan_reach = scan_reach(planner.fov, planner.r_comm)
         self.link = Link(network or Network(), timing, planner, model.manifest.digest, self.counters)
         self._detour = Detour(blocked, prior_map=settings.prior_map, silence=timing.silence)
-        self._driver = Driver(robot_id, self.boot, timing, self._alarm)
-        self._turn: Turn | None = None
-        self._announced = (DECIDING, 1)  # the phase and links in the last frame
+        self._claiming = ClaimManager(robot_id, self.boot, timing, self._alarm)
+        self._negotiation: Negotiation | None = None
+        self._announced = (DECIDING, 1)  # the phase and links in the last packet
         self._asked: tuple[int, ...] = ()  # and the sides whose grants it requested
         self._commanded_step = -1  # in lockstep
-        self._headway = Headway()
+        self._progress = ProgressChecker()
         self._rest_until = self._twin_until = self._surveyed_at = -math.inf
 
     @property
     def goal(self) -> Cell | None:
-        return self._errand.goal
+        return self._goals.goal
 
     @property
     def cell(self) -> Cell | None:
         """Where the latest observation has it."""
-        seen = self._driver.claims.seen
+        seen = self._claiming.claims.seen
         return seen.cell if seen else None
 
     @property
     def neighbours(self) -> list[int]:
         """The ids of the robots in radio range."""
-        turn = self._turn
-        peers = self.link.in_range(turn.step, turn.cell).values() if turn else ()
-        return sorted(peer.frame.sender for peer in peers)
+        negotiation = self._negotiation
+        peers = self.link.in_range(negotiation.step, negotiation.cell).values() if negotiation else ()
+        return sorted(peer.packet.sender for peer in peers)
 
     @property
     def tiles(self) -> frozenset[Tile]:
@@ -93,21 +102,21 @@ class Robot:
 
     @property
     def step(self) -> int:
-        return self._turn.step if self._turn else 0
+        return self._negotiation.step if self._negotiation else 0
 
     @property
     def next_cell(self) -> Cell | None:
         """The cell claimed for the next move, so that a follower can turn towards it in good time."""
-        return self._driver.claims.target
+        return self._claiming.claims.target
 
     @property
     def status(self) -> Status:
-        claims, now = self._driver.claims, self._alarm.now
+        claims, now = self._claiming.claims, self._alarm.now
         if now < self._twin_until:
             return Status("duplicate", f"another robot is using id {self.id}")
-        if answer := self._errand.answer(now):
+        if answer := self._goals.answer(now):
             return answer
-        if self._turn is None or claims.seen is None:
+        if self._negotiation is None or claims.seen is None:
             return Status("starting", self.fault or "waiting for a pose and a scan")
         if self.held:
             return Status("stopped")
@@ -117,7 +126,7 @@ class Robot:
             return Status("idle")
         if claims.seen.cell == self.goal and not claims.entering:
             return Status("arrived")
-        if not self._driver.opening and now - claims.seen.time > self._timing.silence:
+        if not self._claiming.opening and now - claims.seen.time > self._timing.silence:
             return Status("stuck", "the pose or the scan is out of date")
         if ahead := self._planner.queues_behind(0):
             place = "is on it" if ahead[1] else "is ahead in the queue"
@@ -125,21 +134,23 @@ class Robot:
         if self._detour.cut_off_for:
             cells = ", ".join(map(format_cell, sorted(self._detour.silent)))
             return Status("stuck", f"no route past the silent robot at {cells}")
-        if not (self._headway.standing or self._headway.circling):
+        if not (self._progress.standing or self._progress.circling):
             return Status("moving")
-        near = ", ".join(f"robot {peer}" for peer in sorted(self.link.peers_within(self._turn.cell, 2)))
+        near = ", ".join(
+            f"robot {peer}" for peer in sorted(self.link.peers_within(self._negotiation.cell, 2))
+        )
         cause = f"no way past {near}" if near else "no route to the goal"
-        return Status("stuck", self._headway.obstacle or cause)
+        return Status("stuck", self._progress.obstacle or cause)
 
     def set_goal(self, goal: Cell | None) -> str:
         """Takes effect from the next step. Returns why the goal is refused, if it is; the old one stays."""
-        if not (refusal := self._errand.take(goal, self.cell)):
-            self._headway.start_trip()
+        if not (refusal := self._goals.take(goal, self.cell)):
+            self._progress.start_trip()
         return refusal
 
     def reject_goal(self, reason: str) -> None:
         """Report a goal that the host could not make a cell of."""
-        self._errand.reject(reason)
+        self._goals.reject(reason)
 
     def set_overhead(self, cells: NDArray[np.uint8]) -> None:
         """A map from above, (height, width) of FREE, WALL and UNSEEN."""
@@ -149,9 +160,9 @@ class Robot:
         if len(seen.scan) <= 2 * self.scan_reach:
             raise InputError("scan", f"it must reach {self.scan_reach} cells each way")
         if not self.link.tiles:
-            self._driver.boot(seen, now)
+            self._claiming.boot(seen, now)
             self.link.move_to(seen.cell, self._shape)
-        self._driver.observe(seen)
+        self._claiming.observe(seen)
         self.wake_at = now
 
     def receive(self, data: bytes, now: float) -> None:
@@ -161,26 +172,26 @@ class Robot:
             return
         try:
             self.hear(self.link.codec.decode(data), now)
-        except FrameError as error:
+        except PacketError as error:
             self.counters[error.args[0]] += 1
 
-    def hear(self, frame: Frame, now: float) -> None:
-        """`receive`, for a frame that has been decoded."""
-        if frame.sender == self.id:
-            if frame.boot != self.boot:
+    def hear(self, packet: Packet, now: float) -> None:
+        """`receive`, for a packet that has been decoded."""
+        if packet.sender == self.id:
+            if packet.boot != self.boot:
                 self.counters["duplicate_id"] += 1
                 self._twin_until = now + self._timing.silence
             return
         self.counters["frames_received"] += 1
-        link, driver = self.link, self._driver
-        if not link.hear(frame, now) or self._turn is None:
+        link, claiming = self.link, self._claiming
+        if not link.hear(packet, now) or self._negotiation is None:
             return
-        urgent = self._turn.concerns(frame) or frame.cell == driver.claims.target
-        if frame.request:
-            urgent |= driver.hear(frame.request, frame.step)
-        for grant in frame.grants:
+        urgent = self._negotiation.concerns(packet) or packet.cell == claiming.claims.target
+        if packet.request:
+            urgent |= claiming.hear(packet.request, packet.step)
+        for grant in packet.grants:
             if grant.robot == self.id:
-                driver.claims.accept(grant)
+                claiming.claims.accept(grant)
                 urgent = True
         if urgent:
             self.wake_at = now
@@ -188,7 +199,7 @@ class Robot:
             self.wake_at = max(now, link.due_at)
 
     def poll(self, now: float) -> Output:
-        alarm, seen, link = self._alarm, self._driver.claims.seen, self.link
+        alarm, seen, link = self._alarm, self._claiming.claims.seen, self.link
         alarm.now, alarm.wake_at = now, math.inf
         if seen is None:
             self.wake_at = now + self._timing.repeat
@@ -197,16 +208,20 @@ class Robot:
         move = None
         while True:
             move = move or self._drive(seen)
-            turn = self._begin_if_due(seen)
-            if turn.phase == DECIDING:
-                turn.decide(self._detour.silent, self._timing, alarm)
-            if turn.phase != CONTESTING or not self._contest(turn):
+            negotiation = self._begin_if_due(seen)
+            if negotiation.phase == DECIDING:
+                negotiation.decide(self._detour.silent, self._timing, alarm)
+            if negotiation.phase != CONTESTING or not self._contest(negotiation):
                 break
-        if self._driver.opening and turn.phase == STAYING and self._commanded_step < turn.step:
-            move, self._commanded_step = Move(turn.step, WAIT, turn.cell), turn.step
-        frame = self._speak(turn, seen)
+        if (
+            self._claiming.opening
+            and negotiation.phase == STAYING
+            and self._commanded_step < negotiation.step
+        ):
+            move, self._commanded_step = Move(negotiation.step, WAIT, negotiation.cell), negotiation.step
+        packet = self._speak(negotiation, seen)
         self.wake_at = min(alarm.wake_at, link.due_at)
-        return Output(frame, link.tile, move)
+        return Output(packet, link.tile, move)
 
     @property
     def stopped(self) -> bool:
@@ -215,48 +230,50 @@ class Robot:
 
     def _follow_world(self, seen: Observation) -> None:
         """Begin anew if the world has gone on to another step, or the body is not where the plan has it."""
-        turn, claims, opening = self._turn, self._driver.claims, self._driver.opening
-        if opening and (turn is None or turn.step != opening.step):
-            self.counters["timeouts"] += bool(turn and (turn.phase <= CONTESTING or claims.target))
+        negotiation, claims, opening = self._negotiation, self._claiming.claims, self._claiming.opening
+        if opening and (negotiation is None or negotiation.step != opening.step):
+            self.counters["timeouts"] += bool(
+                negotiation and (negotiation.phase <= CONTESTING or claims.target)
+            )
             claims.withdraw()
             self._begin(int(opening.time), opening.cell, opening)
         elif not opening and (
-            turn is None or (claims.entering or seen.cell) != (claims.origin or turn.next_cell)
+            negotiation is None or (claims.entering or seen.cell) != (claims.origin or negotiation.next_cell)
         ):
             claims.withdraw()
-            self._headway.obstacle = "the base is not carrying out its moves" if turn else ""
-            self._begin(turn.step + 1 if turn else 0, claims.entering or seen.cell, seen)
+            self._progress.obstacle = "the base is not carrying out its moves" if negotiation else ""
+            self._begin(negotiation.step + 1 if negotiation else 0, claims.entering or seen.cell, seen)
         elif self._alarm.now - self._surveyed_at >= self._timing.silence / 2:
             self._survey(seen)
 
-    def _begin_if_due(self, seen: Observation) -> Turn:
-        turn, link = self._turn, self.link
-        assert turn is not None
-        if self._driver.opening or self._driver.getting_ready:  # never plan more than one cell ahead
-            return turn
+    def _begin_if_due(self, seen: Observation) -> Negotiation:
+        negotiation, link = self._negotiation, self.link
+        assert negotiation is not None
+        if self._claiming.opening or self._claiming.getting_ready:  # never plan more than one cell ahead
+            return negotiation
         lead = 0
-        if link.latest_step > turn.step + (turn.phase <= CONTESTING):
-            steps = (peer.frame.step for peer in link.in_range(turn.step, turn.cell).values())
+        if link.latest_step > negotiation.step + (negotiation.phase <= CONTESTING):
+            steps = (peer.packet.step for peer in link.in_range(negotiation.step, negotiation.cell).values())
             lead = max((step for step in steps if step < MAX_STEP // 2), default=0)  # leave room to count on
         # A wait lasts as long as a move, unless a neighbour is ready sooner.
-        waited = turn.phase == STAYING and (
-            lead > turn.step or self._alarm.past(turn.began_at + self._timing.fastest_move)
+        waited = negotiation.phase == STAYING and (
+            lead > negotiation.step or self._alarm.past(negotiation.began_at + self._timing.fastest_move)
         )
-        if turn.phase == GOING or waited or lead > turn.step + 1:
-            return self._begin(max(turn.step + 1, lead), turn.next_cell, seen)
-        return turn
+        if negotiation.phase == GOING or waited or lead > negotiation.step + 1:
+            return self._begin(max(negotiation.step + 1, lead), negotiation.next_cell, seen)
+        return negotiation
 
-    def _begin(self, step: int, cell: Cell, seen: Observation) -> Turn:
-        link, last, lockstep = self.link, self._turn, self._driver.opening is not None
+    def _begin(self, step: int, cell: Cell, seen: Observation) -> Negotiation:
+        link, last, lockstep = self.link, self._negotiation, self._claiming.opening is not None
         if last and (last.phase == DECIDING or step != last.step + 1):
             link.drop_records()
         link.move_to(cell, self._shape)
         sensed = self._survey(seen)
-        waypoint, closed = self._detour.steer(cell, self._errand.aim(cell))
+        waypoint, closed = self._detour.steer(cell, self._goals.aim(cell))
         if (waypoint, passing := waypoint != self.goal) != self._waypoint:
             self._planner.set_goal(0, waypoint, passing=passing)
             self._waypoint = (waypoint, passing)
-        view = View(seen, cell, self._planner.fov)
+        view = StepView(seen, cell, self._planner.fov)
         others = sensed - {cell}
         if not lockstep:  # move this robot and its neighbours to where they will be
             neighbours = link.in_range(step, cell)
@@ -268,93 +285,93 @@ class Robot:
             view.paint(closed, WALL, over=FREE)
             view.paint(self._detour.silent, WALL)
         view.paint([cell], ROBOT)
-        self._turn = turn = Turn(
+        self._negotiation = negotiation = Negotiation(
             self._planner, link, step, cell, view, others, self._alarm.now, lockstep=lockstep
         )
-        self._headway.count_step(seen.cell, None if self.stopped else self.goal)
+        self._progress.count_step(seen.cell, None if self.stopped else self.goal)
         self.counters["steps"] += 1
-        return turn
+        return negotiation
 
     def _survey(self, seen: Observation) -> set[Cell]:
         """Notice who has fallen silent. Returns the cells that show robots."""
         now = self._surveyed_at = self._alarm.now
         self.link.forget_silent(now)
-        heard = {seen.cell, self._driver.claims.entering or seen.cell}
+        heard = {seen.cell, self._claiming.claims.entering or seen.cell}
         for peer in self.link.peers.values():
             heard.update(peer.body())
         sensed = sensed_robots(seen, self._planner.r_comm)
         self._detour.survey(seen, sensed - heard, heard, now)
         return sensed
 
-    def _contest(self, turn: Turn) -> bool:
-        """Returns whether the turn was settled."""
-        if self._driver.claims.target:  # the last step's move has yet to start
+    def _contest(self, negotiation: Negotiation) -> bool:
+        """Returns whether the negotiation was settled."""
+        if self._claiming.claims.target:  # the last step's move has yet to start
             return False
-        verdict = STAYING if self.stopped else turn.contest(self.id)
+        verdict = STAYING if self.stopped else negotiation.contest(self.id)
         if verdict == GOING and not self._alarm.past(self._rest_until):
             return False
         if verdict == CONTESTING:
-            if not self._alarm.past(turn.round_began_at + self._timing.patience):
+            if not self._alarm.past(negotiation.round_began_at + self._timing.patience):
                 return False
             self.counters["timeouts"] += 1
             verdict = STAYING
-        turn.phase = verdict
+        negotiation.phase = verdict
         if verdict == GOING:
-            self._driver.claim(turn.step, turn.cell, turn.target)
+            self._claiming.claim(negotiation.step, negotiation.cell, negotiation.target)
         return True
 
     def _drive(self, seen: Observation) -> Move | None:
-        driver, claims, alarm = self._driver, self._driver.claims, self._alarm
+        claiming, claims, alarm = self._claiming, self._claiming.claims, self._alarm
         if claims.target is None and not seen.halted:
             return None
-        if not self.stopped and (move := driver.command(seen)):
+        if not self.stopped and (move := claiming.command(seen)):
             self.counters["moves"] += not seen.halted
             return move
         if claims.target is None or claims.entering:
             return None
-        obstacle, timed_out = driver.lasting_obstacle(self.link.peers.values(), self._detour.silent)
+        obstacle, timed_out = claiming.lasting_obstacle(self.link.peers.values(), self._detour.silent)
         if not obstacle and not self.stopped:
             alarm.past(alarm.now + 2 * self._timing.repeat)
             return None
-        assert self._turn is not None
-        self._headway.obstacle = obstacle
+        assert self._negotiation is not None
+        self._progress.obstacle = obstacle
         self.counters["timeouts"] += timed_out
         claims.withdraw()
-        if driver.opening:
-            self._turn.phase = STAYING
+        if claiming.opening:
+            self._negotiation.phase = STAYING
         else:
             self._rest_until = alarm.now + self._timing.fastest_move / 2
             self._begin(self.step + 1, seen.cell, seen)
         return None
 
-    def _speak(self, turn: Turn, seen: Observation) -> bytes | None:
-        driver, link, alarm, now = self._driver, self.link, self._alarm, self._alarm.now
-        grants, sides = driver.answers(), driver.sides_to_ask()
+    def _speak(self, negotiation: Negotiation, seen: Observation) -> bytes | None:
+        claiming, link, alarm, now = self._claiming, self.link, self._alarm, self._alarm.now
+        grants, sides = claiming.answers(), claiming.sides_to_ask()
         # Only a robot within two moves can be affected by this one's verdict.
-        verdict = (turn.phase, turn.links)
-        news = bool(link.unsent or (verdict != self._announced and link.peers_within(turn.cell, 2)))
-        unasked = link.sent_at < driver.claimed_at or not set(sides) <= set(self._asked)
+        verdict = (negotiation.phase, negotiation.links)
+        news = bool(link.unsent or (verdict != self._announced and link.peers_within(negotiation.cell, 2)))
+        unasked = link.sent_at < claiming.claimed_at or not set(sides) <= set(self._asked)
         ask = sides and (unasked or alarm.past(link.sent_at + self._timing.repeat))
         if not (news or grants or ask or now >= link.due_at):
             return None
         self._announced, self._asked = verdict, sides
         if sides:
             alarm.past(now + self._timing.repeat)
-        frame = Frame(
+        packet = Packet(
             sender=self.id,
             boot=self.boot,
             serial=link.serial,
-            step=turn.step,
-            cell=turn.cell,
-            behind=move_between(turn.cell, seen.cell) or WAIT,
-            phase=turn.phase,
-            move=turn.move,
-            priority=turn.priority,
-            links=turn.links,
+            step=negotiation.step,
+            cell=negotiation.cell,
+            behind=move_between(negotiation.cell, seen.cell) or WAIT,
+            phase=negotiation.phase,
+            move=negotiation.move,
+            priority=negotiation.priority,
+            links=negotiation.links,
             missed=now < link.missing_until,
-            published=turn.round + 1,
+            published=negotiation.round + 1,
             records=link.records_to_send(now),
-            request=driver.request(link.serial, sides) if sides else None,
+            request=claiming.request(link.serial, sides) if sides else None,
             grants=grants,
         )
-        return link.send(frame, now, news=news)
+        return link.send(packet, now, news=news)

@@ -59,13 +59,13 @@ class _Tree(NamedTuple):
     weight: float
 
 
-class Outcome(NamedTuple):
+class SearchResult(NamedTuple):
     routes: Ints | None  # (robots, steps + 1)
     lower_bound: int
     full: bool  # it stopped at MAX_BYTES
 
 
-def search_conflicts(problem: Problem, weight: float, rng: RandomState, budget: Budget) -> Outcome:
+def search_conflicts(problem: Problem, weight: float, rng: RandomState, budget: Budget) -> SearchResult:
     """Routes that cost at most `weight` times the lower bound. It cannot tell that there are none."""
     horizon = int(min(weight, 1.25) * problem.shortest.max()) + _SPARE_STEPS
     step_bytes = (10 + LAYERS) * problem.free_bits.nbytes + 24 * len(problem.starts)
@@ -78,9 +78,9 @@ def search_conflicts(problem: Problem, weight: float, rng: RandomState, budget: 
             budget.spend(int(tree.counters[_TICKS]))
         bound = max(bound, int(tree.counters[_BOUND]))
         if state != _NEEDS_HORIZON:
-            return Outcome(draft.routes if state == _SOLVED else None, bound, state == _FULL)
+            return SearchResult(draft.routes if state == _SOLVED else None, bound, state == _FULL)
         horizon *= 2
-    return Outcome(None, bound, full=True)
+    return SearchResult(None, bound, full=True)
 
 
 def _new_tree(problem: Problem, weight: float, horizon: int, max_ticks: float) -> _Tree:

@@ -1,1 +1,1 @@
-"""Hosts that run robots without ROS."""
+"""Worlds for robots to run in, without ROS."""

@@ -8,15 +8,15 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
-from gnn_planner.policy.model import Model
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.settings import Settings
 from gnn_planner.search.experts import solve
-from gnn_planner.simulation.batch import run_scenarios
-from gnn_planner.simulation.faults import Faults
+from gnn_planner.simulation.batch.lifelong_run import check_length, run_lifelong
+from gnn_planner.simulation.batch.lockstep import run_scenarios
+from gnn_planner.simulation.batch.stack import split_into_stacks
+from gnn_planner.simulation.floor.faults import Faults
 from gnn_planner.simulation.lifelong import DEFAULT_STEPS, Tally
-from gnn_planner.simulation.lifelong_run import check_length, run_lifelong
-from gnn_planner.simulation.stack import split_into_stacks
 from gnn_planner.workers import map_in_workers
 from gnn_planner.world.grid import Cell, Paths
 from gnn_planner.world.metrics import Score, arrival_steps, score_paths
@@ -131,7 +131,7 @@ def _run_lifelong(trial: Trial, model: Model, scenario: Scenario, note: Note) ->
 
 
 def _run_faulty(trial: Trial, faults: Faults, model: Model, scenario: Scenario, note: Note) -> Outcome:
-    from gnn_planner.simulation.episode import run_with_faults  # plain runs start sooner without it
+    from gnn_planner.simulation.floor.episode import run_with_faults  # plain runs start sooner without it
 
     def watch(second: int, away: int) -> None:
         note(f"second {second}, {away} robots under way")

@@ -12,7 +12,7 @@ from gnn_planner.compilation.cache import cached_njit
 
 Cell: TypeAlias = tuple[int, int]
 Cells: TypeAlias = NDArray[np.int32]  # (robots, 2)
-Paths: TypeAlias = NDArray[np.int32]  # (steps + 1, robots, 2); the first frame holds the starts
+Paths: TypeAlias = NDArray[np.int32]  # (steps + 1, robots, 2); step 0 holds the starts
 Blocked: TypeAlias = NDArray[np.bool_]  # (height, width)
 Distances: TypeAlias = NDArray[np.uint16]  # (height, width), in steps
 

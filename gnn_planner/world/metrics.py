@@ -10,7 +10,7 @@ from gnn_planner.world.grid import Cells, Paths
 
 @dataclass(frozen=True)
 class Score:
-    home: int  # robots on their goals in the last frame
+    home: int  # robots on their goals at the end
     solved: bool
     cost: int  # flowtime: the sum of arrival steps
     makespan: int
@@ -18,7 +18,7 @@ class Score:
 
 
 def arrival_steps(paths: Paths, goals: Cells) -> NDArray[np.int64]:
-    """The step of each robot's last arrival; the number of frames for one that does not end at home."""
+    """The step of each robot's last arrival; the paths' length for one that does not end at home."""
     away = _differ(paths, goals)
     return np.where(away.any(axis=0), len(paths) - away[::-1].argmax(axis=0), 0)
 

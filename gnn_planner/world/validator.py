@@ -26,7 +26,7 @@ def find_violations(scenario: Scenario, paths: Paths) -> list[str]:
 
 
 def _broken_rules(blocked: Blocked, paths: Paths) -> dict[str, np.ndarray]:
-    """Who breaks each rule in each frame but the first, shape (steps, robots)."""
+    """Who breaks each rule in each step, shape (steps, robots)."""
     rows, cols = paths[..., 0].astype(np.int64), paths[..., 1].astype(np.int64)
     cells = rows * blocked.shape[1] + cols
     before, after = cells[:-1], cells[1:]

@@ -42,7 +42,7 @@ def run(command, words):
         ("", "evaluation", "run_scenarios"),
         ("--uav", "evaluation", "run_scenarios"),
         ("--lifelong --max-steps 9", "evaluation", "run_lifelong"),
-        ("--loss 0.1", "episode", "run_with_faults"),
+        ("--loss 0.1", "floor.episode", "run_with_faults"),
     ],
 )
 def test_eval_exits_with_1_and_still_writes_its_files(mode, module, planner, break_planner):

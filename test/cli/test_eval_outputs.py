@@ -15,11 +15,11 @@ from click.testing import CliRunner
 from gnn_planner.cli.eval_plot import draw_results
 from gnn_planner.cli.eval_results import describe, group_by_team_size
 from gnn_planner.cli.main import main
-from gnn_planner.decision.settings import Settings
 from gnn_planner.formats.scenarios import load_scenario
+from gnn_planner.planner.settings import Settings
 from gnn_planner.resources import share_path
 from gnn_planner.simulation.evaluation import Trial, evaluate
-from gnn_planner.simulation.faults import Faults
+from gnn_planner.simulation.floor.faults import Faults
 
 DEMO = str(share_path("config", "demo", "demo.scen"))
 

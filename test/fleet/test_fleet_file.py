@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
+from gnn_planner.bringup.hardware_backend import member_processes
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.fleet_file import read_fleet, write_fleet
-from gnn_planner.fleet.hardware import member_processes
+from gnn_planner.fleet.robot_topics import RobotTopics
 from gnn_planner.resources import share_path
-from gnn_planner.robot.wiring import Wiring
 from gnn_planner.world.gridding import region_sizes
 
 AREA = "area: {origin: [-0.6, 0, 0], size: [3.0, 1.8]}"
@@ -32,12 +32,12 @@ def read(folder, text=FLEET):
 def test_robots_take_their_types_keys_unless_they_give_their_own(tmp_path):
     fleet = read(tmp_path)
     ada, bob = fleet.robots
-    assert (ada.base.max_speed, ada.wiring.command_topic, ada.wiring.pose_frame) == (
+    assert (ada.base.max_speed, ada.topics.command_topic, ada.topics.pose_frame) == (
         0.1,
         "/ada/cmd_vel",
         "odom",
     )
-    assert (bob.base.max_speed, bob.wiring.command_topic, bob.wiring.pose_frame) == (
+    assert (bob.base.max_speed, bob.topics.command_topic, bob.topics.pose_frame) == (
         0.15,
         "/bob/cmd_vel",
         "map",
@@ -59,7 +59,7 @@ def test_the_shipped_example_loads_with_both_rooms_connected():
     fleet = read_fleet(share_path("config", "fleet", "turtlebot3.yaml"))
     blocked, frame = fleet.grid()
     assert len(region_sizes(blocked)) == 1
-    assert fleet.robots[1].wiring.base_frame == "tb2/base_footprint"
+    assert fleet.robots[1].topics.base_frame == "tb2/base_footprint"
     for robot in fleet.robots:
         assert frame.centre(frame.cell_at(*robot.start[:2]))[:2] == pytest.approx(robot.start[:2])
 
@@ -71,12 +71,12 @@ def test_the_shipped_example_sends_no_robot_anywhere():
 
 
 @pytest.mark.parametrize(
-    "wiring", ["pose_type: tf", "pose_type: PoseWithCovarianceStamped, pose_topic: amcl_pose"]
+    "topics", ["pose_type: tf", "pose_type: PoseWithCovarianceStamped, pose_topic: amcl_pose"]
 )
-def test_amcl_is_refused_on_a_map_whose_origin_is_turned(wiring, tmp_path):
+def test_amcl_is_refused_on_a_map_whose_origin_is_turned(topics, tmp_path):
     (tmp_path / "floor.pgm").write_text("P2 2 2 255 255 255 255 255")
     (tmp_path / "floor.yaml").write_text("{image: floor.pgm, resolution: 1, origin: [0, 0, 0.3]}")
-    fleet = read(tmp_path, f"version: 1\nmap: floor.yaml\nrobots: [{{name: ada, {wiring}}}]")
+    fleet = read(tmp_path, f"version: 1\nmap: floor.yaml\nrobots: [{{name: ada, {topics}}}]")
     with pytest.raises(InputError, match=r"yaw of 0\.3, which AMCL ignores"):
         member_processes(tmp_path / "fleet.yaml", fleet, None, 0)
 
@@ -92,7 +92,7 @@ def test_amcl_is_refused_on_a_map_whose_origin_is_turned(wiring, tmp_path):
     ],
 )
 def test_initial_poses_are_taken_where_the_robots_amcl_takes_them(keys, topic):
-    assert Wiring(**keys).initial_poses == topic
+    assert RobotTopics(**keys).initial_poses == topic
 
 
 def test_a_written_fleet_reads_back_the_same_from_any_folder(tmp_path):
@@ -170,5 +170,5 @@ def test_robots_on_tf_need_frames_of_their_own(tmp_path):
     with pytest.raises(InputError, match="are both base_footprint"):
         read(tmp_path, text)
     assert (
-        read(tmp_path, text.replace("command_topic: /", "base_frame: x")).robots[1].wiring.pose_type == "tf"
+        read(tmp_path, text.replace("command_topic: /", "base_frame: x")).robots[1].topics.pose_type == "tf"
     )

@@ -6,11 +6,11 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
 from gnn_planner.formats import libmrp, movingai, run_record, runs
 from gnn_planner.formats.run_record import format_run_record
 from gnn_planner.formats.runs import load_run
+from gnn_planner.planner.settings import Settings
 
 PATHS = np.array([[(0, 0), (1, 2)], [(0, 1), (1, 2)], [(0, 2), (1, 1)]], np.int32)
 

@@ -7,7 +7,7 @@ from torch import nn
 from gnn_planner.cli.main import main
 from gnn_planner.learning.export import build_network
 from gnn_planner.learning.recipe import NetworkRecipe
-from gnn_planner.policy.model import observation_size
+from gnn_planner.planner.model import observation_size
 
 TINY = {
     "network": {"taps": 2, "channels": [4], "features": 16, "message_bytes": 8},

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import torch
 
-from gnn_planner.decision.planner import Planner
-from gnn_planner.decision.settings import Settings
 from gnn_planner.learning.episodes import Episode
 from gnn_planner.learning.export import export_model
 from gnn_planner.learning.replay import make_batches
-from gnn_planner.policy.inbox import Inbox
-from gnn_planner.policy.model import Model
+from gnn_planner.planner.inbox import Inbox
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.planner import Planner
+from gnn_planner.planner.settings import Settings
 from gnn_planner.world.maps import random_map
 from gnn_planner.world.scenario import Scenario, draw_scenario
 from gnn_planner.world.sensing import sense

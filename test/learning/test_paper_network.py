@@ -5,7 +5,7 @@ from torch import nn
 
 from gnn_planner.learning.paper_network import PaperNetwork
 from gnn_planner.learning.recipe import read_recipe
-from gnn_planner.policy.messages import NOBODY
+from gnn_planner.planner.features import NOBODY
 from gnn_planner.resources import share_path
 
 

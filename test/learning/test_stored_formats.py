@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from gnn_planner.decision.settings import Settings
 from gnn_planner.learning.cluster import Cluster
 from gnn_planner.learning.episodes import load_episodes
 from gnn_planner.learning.learner import Learner
 from gnn_planner.learning.recipe import read_recipe
-from gnn_planner.policy.model import Model
-from gnn_planner.simulation.batch import run_scenarios
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.settings import Settings
+from gnn_planner.simulation.batch.lockstep import run_scenarios
 from gnn_planner.world.validator import find_violations
 
 STORED = Path(__file__).parent / "version1"

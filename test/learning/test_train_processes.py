@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from gnn_planner.learning.episodes import load_episodes
-from gnn_planner.policy.manifest import Manifest
+from gnn_planner.planner.manifest import Manifest
 
 PATIENCE = 600  # seconds; the first run compiles kernels
 

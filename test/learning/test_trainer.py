@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 import torch
 
-from gnn_planner.decision.settings import Settings
 from gnn_planner.formats.movingai import read_map
 from gnn_planner.learning.episodes import load_episodes
 from gnn_planner.learning.export import build_network, load_weights
 from gnn_planner.learning.recipe import read_recipe
-from gnn_planner.policy.model import Model
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.settings import Settings
 from gnn_planner.resources import share_path
-from gnn_planner.simulation.batch import run_scenarios
+from gnn_planner.simulation.batch.lockstep import run_scenarios
 from gnn_planner.world.validator import find_violations
 
 

@@ -7,7 +7,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 from visualization_msgs.msg import Marker
 
 from gnn_planner.fleet import names
-from gnn_planner.nodes.markers import fleet_markers
+from gnn_planner.nodes.operator.markers import fleet_markers
 from gnn_planner.nodes.reports import Report, read_reports, report_message
 from gnn_planner.resources import share_path
 

@@ -10,7 +10,7 @@ from std_msgs.msg import MultiArrayDimension, UInt8MultiArray
 
 from gnn_planner.errors import InputError
 from gnn_planner.nodes import messages
-from gnn_planner.robot.signals import Move, Observation
+from gnn_planner.traffic.signals import Move, Observation
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import UP
 from gnn_planner.world.sensing import UNSEEN
@@ -25,15 +25,17 @@ def over_the_wire(message):
 
 @quick
 @given(st.binary(max_size=1300))
-def test_frames_are_real_uint8_multi_arrays(frame):
-    assert bytes(deserialize_message(messages.pack_frame(frame), UInt8MultiArray).data) == frame
-    assert messages.unpack_frame(serialize_message(UInt8MultiArray(data=frame))) == frame
+def test_packets_are_real_uint8_multi_arrays(packet):
+    assert bytes(deserialize_message(messages.serialise_packet(packet), UInt8MultiArray).data) == packet
+    assert messages.deserialise_packet(serialize_message(UInt8MultiArray(data=packet))) == packet
 
 
-def test_a_message_that_is_no_frame_gives_no_bytes():
-    message = UInt8MultiArray(data=b"frame")
+def test_a_message_that_is_no_packet_gives_no_bytes():
+    message = UInt8MultiArray(data=b"packet")
     message.layout.dim = [MultiArrayDimension(label="rows", size=5)]
-    assert messages.unpack_frame(serialize_message(message)) == messages.unpack_frame(b"\0\1") == b""
+    assert (
+        messages.deserialise_packet(serialize_message(message)) == messages.deserialise_packet(b"\0\1") == b""
+    )
 
 
 @quick

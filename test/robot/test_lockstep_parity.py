@@ -5,13 +5,13 @@ import random
 import numpy as np
 import pytest
 
-from gnn_planner.decision.settings import Settings
-from gnn_planner.policy.model import Model
-from gnn_planner.robot.link import Network
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.settings import Settings
 from gnn_planner.robot.robot import Robot
-from gnn_planner.robot.timing import Timing
-from gnn_planner.simulation.batch import run_scenarios
-from gnn_planner.simulation.grid_world import GridWorld
+from gnn_planner.simulation.batch.lockstep import run_scenarios
+from gnn_planner.simulation.grid.grid_world import GridWorld
+from gnn_planner.traffic.link import Network
+from gnn_planner.traffic.timing import Timing
 from gnn_planner.world.maps import maze_map, random_map
 from gnn_planner.world.scenario import Scenario, draw_scenario
 
@@ -19,7 +19,7 @@ PATIENT = Timing(silence=1e6, patience=1e6)
 
 
 def run_in_lockstep(scenario, model, settings, steps, *, seed=0, loss=0.0, timing=PATIENT, mute=()):
-    """Frames arrive in a random order. Time passes only when nothing is in flight."""
+    """Packets arrive in a random order. Time passes only when nothing is in flight."""
     rng, everyone = random.Random(seed), range(scenario.robots)
     robots = [
         Robot(
@@ -28,7 +28,7 @@ def run_in_lockstep(scenario, model, settings, steps, *, seed=0, loss=0.0, timin
         for index, goal in enumerate(scenario.goals)
     ]
     world = GridWorld(scenario, scan_reach=robots[0].scan_reach, max_steps=steps)
-    now, frames, scans = 0.0, [], [[] for _ in everyone]
+    now, packets, scans = 0.0, [], [[] for _ in everyone]
 
     def send_scans(indices):
         for index, seen in zip(indices, world.observe(indices, now), strict=True):
@@ -40,19 +40,21 @@ def run_in_lockstep(scenario, model, settings, steps, *, seed=0, loss=0.0, timin
         index = rng.choice(everyone)
         if scans[index]:
             robots[index].observe(scans[index].pop(0), now)
-        for _ in range(min(len(frames), 8)):
-            listener, data = frames.pop(rng.randrange(len(frames)))
+        for _ in range(min(len(packets), 8)):
+            listener, data = packets.pop(rng.randrange(len(packets)))
             robots[listener].receive(data, now)
         if now >= robots[index].wake_at:
             data, tile, move = robots[index].poll(now)
             if data and index not in mute:
-                frames += [(to, data) for to in everyone if tile in robots[to].tiles and rng.random() >= loss]
+                packets += [
+                    (to, data) for to in everyone if tile in robots[to].tiles and rng.random() >= loss
+                ]
             if move:
                 send_scans(world.execute(index, move.step, move.move))
         if not world.waiting:
             world.end_step()
             send_scans(list(everyone))
-        if not frames and not any(scans):
+        if not packets and not any(scans):
             now = max(now, min(robot.wake_at for robot in robots))
     return world, sum(robot.counters["timeouts"] for robot in robots)
 

@@ -4,15 +4,15 @@ import random
 import numpy as np
 import pytest
 
-from gnn_planner.decision.settings import Settings
-from gnn_planner.policy.model import Model
-from gnn_planner.robot.claims import SIDES, Grant, Request, beside
-from gnn_planner.robot.detour import Detour
-from gnn_planner.robot.frames import MAX_STEP, Frame
-from gnn_planner.robot.link import Network
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.settings import Settings
 from gnn_planner.robot.robot import Robot
-from gnn_planner.robot.signals import Observation
-from gnn_planner.simulation.floor import Floor
+from gnn_planner.simulation.floor.bodies import Floor
+from gnn_planner.traffic.claims import SIDES, Grant, Request, beside
+from gnn_planner.traffic.detour import Detour
+from gnn_planner.traffic.link import Network
+from gnn_planner.traffic.packets import MAX_STEP, Packet
+from gnn_planner.traffic.signals import Observation
 from gnn_planner.world.sensing import UNSEEN
 
 
@@ -128,7 +128,7 @@ def test_the_last_step_number_is_not_jumped_to():
     fleet = Fleet(OPEN, [(2, 0)], [(2, 6)])
     (robot,) = fleet.robots
     fleet.run(0.5)
-    robot.receive(robot.link.codec.encode(Frame(9, 0, 0, MAX_STEP, (4, 0))), fleet.now)
+    robot.receive(robot.link.codec.encode(Packet(9, 0, 0, MAX_STEP, (4, 0))), fleet.now)
     assert fleet.run(10) == ["arrived"]
     assert robot.step < 20
 
@@ -141,13 +141,13 @@ def test_a_robot_that_is_moved_by_hand_rejoins():
     assert fleet.run(4) == ["arrived"]
 
 
-def test_frames_from_before_a_restart_are_counted_and_ignored():
+def test_packets_from_before_a_restart_are_counted_and_ignored():
     fleet = Fleet(OPEN, [(2, 0)], [(2, 0)])
     (robot,) = fleet.robots
     fleet.run(0.5)
     for boot, serial in ((1, 50), (2, 0), (1, 51)):
-        robot.receive(robot.link.codec.encode(Frame(9, boot, serial, 0, (2, 2))), fleet.now)
-    assert (robot.link.peers[9].frame.boot, robot.counters["earlier_run"]) == (2, 1)
+        robot.receive(robot.link.codec.encode(Packet(9, boot, serial, 0, (2, 2))), fleet.now)
+    assert (robot.link.peers[9].packet.boot, robot.counters["earlier_run"]) == (2, 1)
 
 
 def test_noise_and_well_formed_nonsense_neither_raise_nor_drive_into_anything():
@@ -161,18 +161,18 @@ def test_noise_and_well_formed_nonsense_neither_raise_nor_drive_into_anything():
 
     for serial in range(600):
         step = MAX_STEP if serial > 580 else max(robot.step + rng.randrange(-1, 3), 0)
-        frame = Frame(rng.randrange(1, 4), 0, serial, step, cell(), rng.randrange(5), rng.randrange(4))
-        frame.move, frame.priority, frame.links = rng.randrange(5), rng.getrandbits(32), rng.getrandbits(8)
-        frame.published, frame.records = len(sizes), tuple(rng.randbytes(size) for size in sizes)
+        packet = Packet(rng.randrange(1, 4), 0, serial, step, cell(), rng.randrange(5), rng.randrange(4))
+        packet.move, packet.priority, packet.links = rng.randrange(5), rng.getrandbits(32), rng.getrandbits(8)
+        packet.published, packet.records = len(sizes), tuple(rng.randbytes(size) for size in sizes)
         if serial % 7 == 0:  # what would be NaN and infinity, were the records floats
-            frame.records = tuple(
+            packet.records = tuple(
                 np.array([math.nan, math.inf] * 99, "f4").tobytes()[:size] for size in sizes
             )
-        frame.request = Request(frame.sender, 0, serial, cell(), SIDES)
-        frame.grants = (
+        packet.request = Request(packet.sender, 0, serial, cell(), SIDES)
+        packet.grants = (
             Grant(robot.id, robot.boot, robot.link.serial - 1 & 0xFFFF, cell(), rng.choice(SIDES)),
         )
-        robot.receive(robot.link.codec.encode(frame), fleet.now)
+        robot.receive(robot.link.codec.encode(packet), fleet.now)
         robot.receive(rng.randbytes(rng.randrange(1400)), fleet.now)
         fleet.run(0.1)
     assert robot.counters["moves"] > 0

@@ -8,12 +8,12 @@ import click
 from gnn_planner.cli.options import map_file_option, refuse_nan
 from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.cli.replay.page import make_page
-from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
 from gnn_planner.formats.runs import load_run, scenario_places
 from gnn_planner.formats.sections import parse_section
 from gnn_planner.formats.text import write_bytes
-from gnn_planner.policy.model import Model
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.settings import Settings
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

@@ -12,7 +12,7 @@ from gnn_planner.cli.replay import colours
 from gnn_planner.cli.replay.page import DEFAULT_SPEED
 from gnn_planner.errors import InputError
 from gnn_planner.formats.runs import RecordedRun
-from gnn_planner.policy.inbox import link_neighbours
+from gnn_planner.planner.inbox import link_neighbours
 
 MAX_PIXELS = 500_000_000  # in all the frames together; the encoder holds them at a byte each
 _LONGEST = 20.0  # seconds, unless a speed is given

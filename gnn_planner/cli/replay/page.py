@@ -8,10 +8,10 @@ import numpy as np
 
 from gnn_planner.cli.replay import colours
 from gnn_planner.cli.replay.views import pack, pack_views
-from gnn_planner.decision.settings import Settings
 from gnn_planner.formats.runs import RecordedRun
-from gnn_planner.policy.inbox import MAX_LINKS
-from gnn_planner.policy.model import Model
+from gnn_planner.planner.inbox import MAX_LINKS
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.settings import Settings
 from gnn_planner.world.validator import find_violations
 
 DEFAULT_SPEED = 5.0  # steps a second
@@ -51,8 +51,8 @@ def make_page(run: RecordedRun, model: Model | None, settings: Settings, speed: 
             "line": colours.LINE,
         },
         "walls": pack(run.scenario.blocked),
-        "paths": _pack_frames(run.paths),
-        "goals": _pack_frames(run.goals),
+        "paths": _pack_changes(run.paths),
+        "goals": _pack_changes(run.goals),
         "reached": pack(run.reached.astype("<i4")),
         "views": views,
     }
@@ -74,7 +74,7 @@ def _vouch(run: RecordedRun, model: Model, settings: Settings, departs_at: int |
     elif not same_model:
         why = "The robots ran another model."
     elif not record.lockstep:
-        why = "The robots may have had other inputs: late or lost frames, their own scans, or a UAV's map."
+        why = "The robots may have had other inputs: late or lost packets, their own scans, or a UAV's map."
     elif departs_at is not None:
         why = f"At step {departs_at} its moves are not the recorded ones."
     else:
@@ -86,9 +86,9 @@ def _vouch(run: RecordedRun, model: Model, settings: Settings, departs_at: int |
     return False, f"Views, links and scores are recomputed: they are {how}. {why}"
 
 
-def _pack_frames(frames: np.ndarray) -> str:
-    """Each frame as its change from the last, which is mostly nothing."""
-    return pack(np.diff(frames, axis=0, prepend=0).astype("<i2"))
+def _pack_changes(cells: np.ndarray) -> str:
+    """Each step's cells as their change from the last, which is mostly nothing."""
+    return pack(np.diff(cells, axis=0, prepend=0).astype("<i2"))
 
 
 def _read(name: str) -> str:

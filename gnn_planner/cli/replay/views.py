@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from gnn_planner.cli.outputs import show_progress
-from gnn_planner.decision.settings import Settings
 from gnn_planner.errors import InputError
 from gnn_planner.formats.runs import RecordedRun
-from gnn_planner.policy.model import Model, observation_size
-from gnn_planner.policy.view_layers import split_layers
-from gnn_planner.simulation.retrace import retrace
+from gnn_planner.planner.model import Model, observation_size
+from gnn_planner.planner.settings import Settings
+from gnn_planner.planner.view_layers import split_layers
+from gnn_planner.simulation.batch.retrace import retrace
 from gnn_planner.world.grid import MOVES
 
 MAX_VIEWS = 2_000_000  # steps times robots

@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from gnn_planner.simulation.gazebo import sdf, topics
-from gnn_planner.simulation.gazebo.multicopter import add_multicopter
 from gnn_planner.simulation.gazebo.rover import add_rover
+from gnn_planner.simulation.gazebo.uav_multicopter import add_multicopter
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import Blocked, Cell
 

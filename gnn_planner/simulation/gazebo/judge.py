@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from gnn_planner.simulation.floor import paths_of_moves
+from gnn_planner.simulation.floor.bodies import paths_of_moves
 from gnn_planner.simulation.gazebo.rover import RADIUS
 from gnn_planner.world.frame import Pose
 from gnn_planner.world.grid import Cell, Paths

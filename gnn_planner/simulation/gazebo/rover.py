@@ -3,7 +3,7 @@
 import math
 from xml.etree.ElementTree import Element
 
-from gnn_planner.robot.base import Base
+from gnn_planner.driving.base import Base
 from gnn_planner.simulation.gazebo import sdf, topics
 from gnn_planner.world.clearance import DEFAULT_RADIUS
 from gnn_planner.world.frame import Pose

@@ -15,12 +15,12 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from gnn_planner.cli.main import main
 from gnn_planner.cli.replay import colours, views
-from gnn_planner.decision.planner import Planner
-from gnn_planner.decision.settings import Settings
 from gnn_planner.formats.run_record import format_run_record
 from gnn_planner.formats.runs import load_run
-from gnn_planner.policy import route_view
-from gnn_planner.policy.inbox import link_neighbours
+from gnn_planner.planner import route_view
+from gnn_planner.planner.inbox import link_neighbours
+from gnn_planner.planner.planner import Planner
+from gnn_planner.planner.settings import Settings
 from gnn_planner.resources import share_path
 from gnn_planner.world.grid import moves_along
 
@@ -151,9 +151,9 @@ def test_views_scores_and_links_are_those_of_the_run(page, evaluate, monkeypatch
             robot = int(awake[row])
             panel = page.inspect(step, robot)
             view = observations[row, : 81 * route_view.CHANNELS].reshape(81, -1)
-            wall, robots, cost, toll, route, _, *flows = view.T
+            wall, robots, cost, penalty, route, _, *flows = view.T
             assert having(panel, "wall") == (wall > 0).tolist() and panel["discs"] == (robots > 0).tolist()
-            assert having(panel, "toll") == (toll > 0).tolist()
+            assert having(panel, "penalty") == (penalty > 0).tolist()
             assert having(panel, "route") == (route > 0).tolist()
             empty = np.flatnonzero((wall == 0) & (robots == 0))
             assert [4 * int(panel["texts"][cell]) for cell in empty] == cost[empty].tolist()

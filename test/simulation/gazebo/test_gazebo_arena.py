@@ -6,7 +6,7 @@ import pytest
 
 from gnn_planner.simulation.gazebo import topics
 from gnn_planner.simulation.gazebo.arena import cover_with_rectangles, format_world
-from gnn_planner.simulation.gazebo.autopilot import SAFE_HEIGHT, steer
+from gnn_planner.simulation.gazebo.uav_autopilot import SAFE_HEIGHT, steer
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.maps import MAP_GENERATORS
 

@@ -58,7 +58,7 @@ class Inspector {
       const down = Math.floor(at / side) - reach, across = (at % side) - reach;
       const row = centreRow + down, col = centreCol + across;
       const cell = element("div", "cell");
-      for (const name of ["route", "toll", "goal"]) cell.classList.toggle(name, layers[name]?.[at] > 0);
+      for (const name of ["route", "penalty", "goal"]) cell.classList.toggle(name, layers[name]?.[at] > 0);
       if (Math.max(Math.abs(down), Math.abs(across)) > fov / 2) {
         cell.classList.add("unseen");
       } else if (run.isWall(row, col)) {

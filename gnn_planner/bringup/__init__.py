@@ -1,0 +1,1 @@
+"""Each backend's processes, for `swarm` and the launch file. Nothing here imports ROS."""

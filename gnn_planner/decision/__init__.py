@@ -1,1 +1,0 @@
-"""What a robot computes in one step: ranking, shield and escape."""

@@ -1,0 +1,1 @@
+"""From sweeps and poses to velocities. No I/O."""

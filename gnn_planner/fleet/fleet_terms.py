@@ -1,0 +1,38 @@
+"""The parts of a fleet file, its map and its model that must be the same on every robot."""
+
+import zlib
+
+from gnn_planner.fleet.fleet import Fleet
+from gnn_planner.planner.manifest import Manifest
+from gnn_planner.traffic.packets import VERSION
+from gnn_planner.traffic.terms import Terms
+from gnn_planner.traffic.timing import Timing
+from gnn_planner.world.frame import GridFrame
+from gnn_planner.world.grid import Blocked
+
+
+def terms_of(fleet: Fleet, timing: Timing, manifest: Manifest, walls: Blocked, frame: GridFrame) -> Terms:
+    settings = fleet.settings
+    return {
+        "version": str(VERSION),  # of the packets
+        "robots": _checksum([robot.name for robot in fleet.robots]),  # an id is a place in this list
+        "cell_size": _numbers(frame.cell_size),
+        "radius": _numbers(fleet.gridding.radius),
+        "grid_size": f"{frame.width}x{frame.height}",
+        "grid_origin": _numbers(*frame.origin),
+        "map": _checksum(zlib.crc32(walls.tobytes())),
+        "speeds_or_timing": _checksum(_numbers(*vars(timing).values())),
+        "model": _checksum(manifest.digest),
+        "r_comm": _numbers(settings.radio_range(manifest)),
+        "escape": str(settings.escape).lower(),
+        "delayed_hops": str(settings.delayed_hops).lower(),
+    }
+
+
+def _numbers(*values: float) -> str:
+    """Rounded, since two processors may differ in a sine's last bit."""
+    return ",".join(f"{round(value, 5) + 0.0:.12g}" for value in values)
+
+
+def _checksum(value: object) -> str:
+    return f"#{zlib.crc32(repr(value).encode()):08x}"

@@ -1,0 +1,1 @@
+"""The nodes behind the commands that talk to a running fleet."""

@@ -1,0 +1,1 @@
+"""The nodes that play the world, on the grid and in Gazebo."""

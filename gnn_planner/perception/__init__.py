@@ -1,1 +1,0 @@
-"""What a robot believes about the map."""

@@ -1,0 +1,172 @@
+"""Escape from livelocks: the most frustrated robot nearby plans for its neighbours, and they follow.
+
+A plan is only a preference. It goes through the shield and the claims like any other ranking, and a member
+drops it on the first deviation that it notices or hears of.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gnn_planner.compilation.cache import cached_njit
+from gnn_planner.planner.beacon import BEACON
+from gnn_planner.planner.escape_plan import PLAN, PLAN_BYTES, find_member, pack_plan, planned_move
+from gnn_planner.planner.escape_search import plan_escape
+from gnn_planner.planner.frustration import REVISIT
+from gnn_planner.planner.inbox import Inbox, Links, Records
+from gnn_planner.world.grid import MOVES, Cells
+
+# A robot is stuck after one revisit, but leads only after two more for each neighbour that is getting on.
+# So a pair in a dead end acts at once, and a flowing crowd is left to flow.
+_STUCK = REVISIT
+_PATIENCE = 2 * REVISIT
+_CLEARANCE = 3  # moves from anyone on a plan, for a new one to start
+
+_PLACE = np.dtype([("member", "<i4"), ("row", "<i4"), ("col", "<i4")])  # in the plan, and where it should be
+
+
+class Escapes:
+    """Each step: `announce` in the beacons, `lead` once they are heard, `follow` once the plans are.
+
+    Plans travel as the last bytes of the records that `lead` and `follow` are given.
+    """
+
+    def __init__(self, ids: np.ndarray, seed: int) -> None:
+        self._ids, self._seed = ids, seed
+        self._plans = np.zeros(len(ids), PLAN)
+        self._places = np.zeros(len(ids), _PLACE)
+
+    def announce(self, step: int, cells: Cells, progress: np.ndarray, beacons: np.ndarray) -> None:
+        _announce(self._plans, self._places, step, cells, progress, beacons)
+
+    def lead(
+        self,
+        step: int,
+        cells: Cells,
+        terrain: np.ndarray,
+        progress: np.ndarray,
+        beacons: np.ndarray,
+        inbox: Inbox,
+        records: Records,
+        excused: NDArray[np.bool_],
+    ) -> None:
+        """`excused` robots lead no plan, even if they have asked to."""
+        heard = np.frombuffer(inbox.records, BEACON)
+        leaders = _elect(
+            self._plans, step, self._ids, cells, beacons, inbox.ids, inbox.cells, heard, inbox.links
+        )
+        for leader in leaders[~excused[leaders]].tolist():
+            near = inbox.links[leader][inbox.links[leader] >= 0]
+            near = near[heard["plan"][near] == 0]
+            found = plan_escape(
+                terrain[leader],
+                np.concatenate([cells[leader : leader + 1], inbox.cells[near]]),
+                np.concatenate([beacons[leader : leader + 1], heard[near]]),
+                (self._seed + 7919 * step + int(self._ids[leader])) % 2**31,
+            )
+            if found is None:
+                progress["frustration"][leader] = 0  # lets another robot try
+            else:
+                members, paths = found
+                ids = np.append(self._ids[leader], inbox.ids[near])[members]
+                records[leader, -PLAN_BYTES:] = pack_plan(step, progress["frustration"][leader], ids, paths)
+
+    def follow(
+        self, step: int, cells: Cells, progress: np.ndarray, records: Records, inbox: Inbox
+    ) -> np.ndarray:
+        """Each robot's planned move, or -1."""
+        plans, places = self._plans, self._places
+        return _follow(plans, places, step, self._ids, cells, progress, records, inbox.records, inbox.links)
+
+    def keep(self, robots: NDArray[np.bool_]) -> None:
+        self._ids, self._plans, self._places = self._ids[robots], self._plans[robots], self._places[robots]
+
+
+@cached_njit
+def _announce(
+    plans: np.ndarray, places: np.ndarray, step: int, cells: Cells, progress: np.ndarray, beacons: np.ndarray
+) -> None:
+    for robot in range(len(cells)):
+        plan, place, frustration = plans[robot], places[robot], progress[robot].frustration
+        on_course = place.row == cells[robot, 0] and place.col == cells[robot, 1]
+        if not on_course or planned_move(plan, place.member, step) < 0:
+            plan.tag = 0
+        beacons[robot].plan = plan.tag
+        stuck = frustration >= _STUCK and beacons[robot].to_go > 0 and not plan.tag
+        beacons[robot].frustration = frustration if stuck else 0
+
+
+@cached_njit
+def _elect(
+    plans: np.ndarray,
+    step: int,
+    ids: np.ndarray,
+    cells: Cells,
+    beacons: np.ndarray,
+    heard_ids: np.ndarray,
+    heard_cells: Cells,
+    heard: np.ndarray,
+    links: Links,
+) -> np.ndarray:
+    """Drop plans that a fellow member has left, and return the robots that lead a new one."""
+    leads = np.zeros(len(ids), np.bool_)
+    for robot in range(len(ids)):
+        plan, frustration = plans[robot], beacons[robot].frustration
+        if not (plan.tag or frustration):
+            continue
+        flowing, gives_way = 0, False
+        for sender in links[robot]:
+            if sender < 0:
+                break
+            other = heard[sender]
+            d_row, d_col = heard_cells[sender, 0] - cells[robot, 0], heard_cells[sender, 1] - cells[robot, 1]
+            flowing += other.to_go > 0 and other.frustration == 0
+            gives_way |= (other.frustration, heard_ids[sender]) > (frustration, ids[robot])
+            gives_way |= other.plan != 0 and abs(d_row) + abs(d_col) <= _CLEARANCE
+            if other.plan != plan.tag and planned_move(plan, find_member(plan, heard_ids[sender]), step) >= 0:
+                plan.tag = 0
+        leads[robot] = not gives_way and frustration >= min(_STUCK + _PATIENCE * flowing, 255)
+    return np.flatnonzero(leads)
+
+
+@cached_njit
+def _follow(
+    plans: np.ndarray,
+    places: np.ndarray,
+    step: int,
+    ids: np.ndarray,
+    cells: Cells,
+    progress: np.ndarray,
+    own: Records,
+    heard: Records,
+    links: Links,
+) -> np.ndarray:
+    moves = np.empty(len(ids), np.int64)
+    first = own.shape[1] - PLAN_BYTES
+    offers = heard[:, first] != 0
+    for robot in range(len(ids)):
+        if own[robot, first]:
+            _consider(plans, places, robot, own[robot, first:], step, ids[robot])
+        for sender in links[robot]:
+            if sender < 0:
+                break
+            if offers[sender]:
+                _consider(plans, places, robot, heard[sender, first:], step, ids[robot])
+        place = places[robot]
+        moves[robot] = move = planned_move(plans[robot], place.member, step)
+        if move >= 0:
+            place.row, place.col = cells[robot, 0] + MOVES[move, 0], cells[robot, 1] + MOVES[move, 1]
+            progress[robot].frustration = min(progress[robot].frustration, _STUCK)
+    return moves
+
+
+@cached_njit
+def _consider(
+    plans: np.ndarray, places: np.ndarray, robot: int, record: np.ndarray, step: int, identity: int
+) -> None:
+    """Join a plan made this step, unless a more frustrated leader has made one too."""
+    offer, held = record.copy().view(PLAN)[0], plans[robot]
+    member = find_member(offer, identity)
+    outranked = held.step == step and (held.frustration, held.ids[0]) > (offer.frustration, offer.ids[0])
+    if member >= 0 and offer.step == step and not (held.tag and outranked):
+        plans[robot] = offer
+        places[robot].member = member

@@ -1,0 +1,87 @@
+"""The last record of a step: a robot's moves in order of preference, and its priority."""
+
+import numpy as np
+
+from gnn_planner.compilation.cache import cached_njit
+from gnn_planner.planner.belief import is_passable
+from gnn_planner.planner.noise import uniform
+from gnn_planner.world.grid import MOVES, WAIT, Cells
+
+RANKING = np.dtype([("priority", "<u4"), ("moves", "<u2")])  # moves packed as in a route, best first
+
+# Taken off a traveller's score for waiting. The expert waits on knowledge that a robot lacks, and with PIBT
+# a move that fails costs no more than a wait.
+_IMPATIENCE = 1.0
+_ESCAPING = 1 << 31  # above every other priority
+_TIE_DRAW = 7
+
+
+@cached_njit
+def rank_moves(
+    use_pibt: bool,
+    seed: int,
+    step: int,
+    ids: np.ndarray,
+    cells: Cells,
+    terrain: np.ndarray,
+    awake: np.ndarray,
+    scores: np.ndarray,
+    temperature: float,
+    progress: np.ndarray,
+    planned: np.ndarray,
+) -> np.ndarray:
+    """`scores` has a row for each of `awake`. `planned` is the move of an escape plan, or -1.
+
+    A ranking ends in waits where it has no move left. For PIBT it leaves out moves into walls; for the
+    simple shield they become waits.
+    """
+    rankings = np.empty(len(ids), RANKING)
+    utility, is_open = np.empty(5), np.empty(5, np.bool_)
+    scored = 0
+    for robot in range(len(ids)):
+        is_awake = scored < len(awake) and awake[scored] == robot
+        own, away_for = terrain[robot], progress[robot].away_for
+        for move in range(5):
+            is_open[move] = is_passable(
+                own, cells[robot, 0] + MOVES[move, 0], cells[robot, 1] + MOVES[move, 1]
+            )
+            noise = uniform(seed, ids[robot], step, move)
+            if use_pibt and not is_open[move]:
+                utility[move] = -np.inf
+            elif move == planned[robot]:
+                utility[move] = np.inf
+            elif is_awake and np.isfinite(scores[scored, move]):
+                gumbel = -np.log(-np.log(noise)) if temperature else 0.0
+                impatience = _IMPATIENCE if use_pibt and move == WAIT and away_for else 0.0
+                utility[move] = scores[scored, move] + temperature * gumbel - impatience
+            else:
+                utility[move] = 1.0 if move == WAIT else noise
+        scored += is_awake
+        rankings[robot].moves, margin = _rank(utility, is_open)
+        tie = uniform(seed, ids[robot], 0, _TIE_DRAW)
+        priority = _priority(away_for, margin if is_awake else 0.0, tie)
+        rankings[robot].priority = _ESCAPING if planned[robot] >= 0 else priority
+    return rankings
+
+
+@cached_njit
+def _rank(utility: np.ndarray, is_open: np.ndarray) -> tuple[int, float]:
+    """The packed ranking, and the first choice's lead over the second. It uses up `utility`."""
+    ranking, margin = 0, 0.0
+    for place in range(5):
+        move = int(utility.argmax())
+        best, utility[move] = utility[move], -np.inf
+        if best == -np.inf:
+            break
+        if place == 0:
+            margin = best - utility.max()
+        if is_open[move]:
+            ranking |= move << (3 * place)
+    return ranking, margin
+
+
+@cached_njit
+def _priority(away_for: int, margin: float, tie: float) -> int:
+    """Travellers before parked robots, then whoever is surest of its move. Long waits outweigh that."""
+    urgency = 10 * (away_for > 0) + 3 * min(margin, 8.0) + 0.1 * away_for + tie
+    return min(int(1024 * urgency), _ESCAPING - 1)

@@ -1,0 +1,1 @@
+"""Whole fleets in lockstep on a perfect radio, for `eval` and the API."""

@@ -1,0 +1,101 @@
+"""Runs whole fleets in lockstep on a perfect radio, with the robots' own kernels."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnn_planner.planner.arbitration import arbitrate
+from gnn_planner.planner.inbox import Inbox
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.planner import Planner
+from gnn_planner.planner.settings import Settings
+from gnn_planner.simulation.batch.stack import Stack, split_into_stacks
+from gnn_planner.simulation.batch.uav_survey import Surveys
+from gnn_planner.world.grid import MOVES, Cells, Paths
+from gnn_planner.world.metrics import Score, score_paths
+from gnn_planner.world.scenario import Scenario
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    scenario: Scenario
+    paths: Paths
+    score: Score
+    escape_moves: int  # how many of the score's moves an escape plan chose
+
+
+def run_scenarios(
+    scenarios: Sequence[Scenario],
+    model: Model,
+    settings: Settings,
+    max_steps: int | None = None,
+    *,
+    uav: bool = False,
+    watch: Callable[[int, int], None] | None = None,
+) -> list[Run]:
+    """Each run ends when all its robots are home at once, or after `max_steps`.
+
+    `watch` is told each step's number, and how many robots of the scenarios under way are not home.
+    """
+    stacks = split_into_stacks(scenarios, prior_map=settings.prior_map)
+    return [
+        run for part in stacks for run in _run_stack(scenarios[part], model, settings, max_steps, uav, watch)
+    ]
+
+
+def step_fleet(planner: Planner, stack: Stack, step: int, cells: Cells) -> np.ndarray:
+    """The move each robot makes."""
+    scans, links = stack.perceive(cells)
+    rounds = planner.decide(step, cells, scans)
+    records = next(rounds)
+    try:
+        while True:
+            records = rounds.send(Inbox(stack.ids, cells, records, links))
+    except StopIteration as decided:
+        return arbitrate(stack.ids, stack.place(cells), *decided.value)
+
+
+def _run_stack(
+    scenarios: Sequence[Scenario],
+    model: Model,
+    settings: Settings,
+    max_steps: int | None,
+    uav: bool,
+    watch: Callable[[int, int], None] | None,
+) -> list[Run]:
+    stack = Stack(scenarios, model.manifest.fov, settings.radio_range(model.manifest))
+    planner = Planner(model, settings, ids=stack.ids, goals=stack.goals, maps=stack.robot_maps())
+    surveys = Surveys(scenarios) if uav else None
+    limits = np.array([max_steps or scenario.default_max_steps for scenario in scenarios])
+    last_steps, escape_moves = np.zeros((2, len(scenarios)), np.int64)
+    history = [np.concatenate([scenario.starts for scenario in scenarios])]
+    cells, running = history[0], np.arange(len(history[0]))
+    for step in itertools.count():
+        last_steps[stack.owners] = step
+        away = np.bincount(stack.owners[(cells != stack.goals).any(axis=1)], minlength=len(scenarios))
+        going = ((away > 0) & (step < limits))[stack.owners]
+        if not going.any():
+            break
+        if not going.all():
+            planner.keep(going)
+            stack.keep(going)
+            cells, running = cells[going], running[going]
+        if watch:
+            watch(step, int(away.sum()))
+        if surveys:
+            surveys.inform(planner, stack, cells)
+        moves = step_fleet(planner, stack, step, cells)
+        escape_moves += np.bincount(
+            stack.owners[(planner.planned >= 0) & (moves > 0)], minlength=len(scenarios)
+        )
+        cells = cells + MOVES[moves]
+        history.append(history[-1].copy())
+        history[-1][running] = cells
+    parts = np.split(np.stack(history), np.cumsum([scenario.robots for scenario in scenarios])[:-1], axis=1)
+    runs = []
+    for index, scenario in enumerate(scenarios):
+        paths = parts[index][: last_steps[index] + 1].copy()
+        runs.append(Run(scenario, paths, score_paths(paths, scenario.goals), int(escape_moves[index])))
+    return runs

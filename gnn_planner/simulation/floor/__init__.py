@@ -1,0 +1,1 @@
+"""Robots on their own clocks in continuous time, with faults."""

@@ -1,0 +1,1 @@
+"""The grid backend's world."""

@@ -1,0 +1,1 @@
+"""Between robots: packets, the radio link, agreeing steps and claiming cells. No I/O."""

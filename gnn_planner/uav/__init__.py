@@ -1,0 +1,1 @@
+"""The UAV's camera, mapping and flight. No I/O."""
