@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from gnn_planner.errors import InputError as InputError
 from gnn_planner.formats import scenarios
-from gnn_planner.planner.belief import SENSED_WALL
 from gnn_planner.planner.planner import Planner
 from gnn_planner.planner.settings import Settings as Settings
 from gnn_planner.simulation.batch.lockstep import step_fleet
@@ -20,7 +19,8 @@ from gnn_planner.simulation.batch.stack import Stack
 from gnn_planner.simulation.evaluation import Outcome as Outcome
 from gnn_planner.simulation.evaluation import Trial, evaluate, load_model_once
 from gnn_planner.world import grid, metrics, validator
-from gnn_planner.world.grid import Blocked, Cells, Paths, format_cell, label_regions
+from gnn_planner.world.cell_checker import CellChecker
+from gnn_planner.world.grid import Blocked, Cells, Paths
 from gnn_planner.world.gridding import Gridding as Gridding
 from gnn_planner.world.scenario import Scenario as Scenario
 from gnn_planner.world.scenario import check_cells
@@ -89,13 +89,13 @@ class FleetPlanner:
         model = load_model_once(settings.model)
         self._stack = stack = Stack([scenario], model.manifest.fov, settings.radio_range(model.manifest))
         self._planner = Planner(model, settings, ids=stack.ids, goals=stack.goals, maps=stack.robot_maps())
-        self._walls, self._regions = scenario.blocked, label_regions(scenario.blocked)
+        self._checker = CellChecker(scenario.blocked)
         self._cells, self._step = scenario.starts, 0
 
     @property
     def goals(self) -> Cells:
         """A copy, shape (robots, 2)."""
-        return self._planner.beliefs.goals.copy()
+        return self._planner.beliefs.maps.goals.copy()
 
     def step(self, positions: ArrayLike) -> NDArray[np.int64]:
         """Each robot's move from these cells, as an index into `MOVES`.
@@ -105,7 +105,7 @@ class FleetPlanner:
         cells = _as_cells("positions", positions)
         if len(cells) != len(self._cells):
             raise InputError("positions", f"{len(cells)} cells for {len(self._cells)} robots")
-        check_cells("positions", "position", self._walls, cells)
+        check_cells("positions", "position", self._checker, cells)
         moves = step_fleet(self._planner, self._stack, self._step, cells)
         self._cells, self._step = cells, self._step + 1
         return moves
@@ -115,29 +115,22 @@ class FleetPlanner:
         if not (isinstance(robot, Integral) and 0 <= robot < len(self._cells)):
             raise InputError("robot", f"{robot!r} is not one of 0 to {len(self._cells) - 1}")
         row, col = _as_cells("goal", [goal])[0].tolist()
-        if [row, col] == self._planner.beliefs.goals[robot].tolist():
+        if [row, col] == self._planner.beliefs.maps.goals[robot].tolist():
             return
-        height, width = self._walls.shape
-        subject = f"robot {robot}'s goal {format_cell((row, col))}"
-        if not (0 <= row < height and 0 <= col < width):
-            raise InputError("goal", f"{subject} is off the {width}x{height} map")
-        if self._walls[row, col]:
-            raise InputError("goal", f"{subject} is on a wall")
-        # The last position has no region if a wall has since been put there, behind the robot.
-        if self._regions[tuple(self._cells[robot])] not in (0, self._regions[row, col]):
-            raise InputError("goal", f"{subject} is unreachable from {format_cell(self._cells[robot])}")
+        if refusal := self._checker.refusal((row, col), tuple(self._cells[robot].tolist())):
+            raise InputError("goal", f"robot {robot}'s goal {refusal}")
         self._planner.set_goal(robot, (row, col))
 
     def set_walls(self, walls: ArrayLike) -> None:
         """Replace the true map. Each robot learns of a change when it sees it."""
-        blocked = _as_walls(walls)
-        if blocked.shape != self._walls.shape:
-            raise InputError("walls", f"the shape is {blocked.shape}, and the map's is {self._walls.shape}")
-        # A robot never doubts its prior map, so a wall that has gone becomes one that it merely remembers.
-        terrain, (rows, cols) = self._planner.beliefs.terrain, np.nonzero(self._walls & ~blocked)
-        terrain[:, rows, cols] = np.minimum(terrain[:, rows, cols], SENSED_WALL)
+        blocked, before = _as_walls(walls), self._checker.blocked
+        if blocked.shape != before.shape:
+            raise InputError("walls", f"the shape is {blocked.shape}, and the map's is {before.shape}")
+        self._planner.beliefs.doubt_walls(
+            before & ~blocked
+        )  # or robots would never believe that they are gone
         self._stack.set_map(0, blocked)
-        self._walls, self._regions = blocked, label_regions(blocked)
+        self._checker = CellChecker(blocked)
 
 
 def _check_arguments(scenario: object, settings: object) -> None:

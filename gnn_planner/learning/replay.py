@@ -85,14 +85,14 @@ def _replay(
             running, rows = running[going], rows[going]
         cells = paths[step, running]
         scans, links = stack.perceive(cells)
-        inbox = Inbox(stack.ids, cells, observer.announce(cells, scans).view(np.uint8), links)
+        inbox = Inbox(stack.ids, cells, observer.announce(cells, scans), links)
         awake = observer.listen(cells, inbox)
         awake = awake[step >= expert_from[stack.owners[awake]]]
         earlier_rows, rows = rows, np.full(len(cells), -1)
         rows[awake] = first_row + np.arange(len(awake))
         first_row += len(awake)
 
-        robots, offsets = choose_senders(awake, cells, rows >= 0, cells, links, network.neighbours)
+        robots, offsets = choose_senders(awake, cells, rows >= 0, inbox, network.neighbours)
         owners, luck = stack.owners[awake], rng.random(robots.shape)
         late = (luck < stale[owners, None]) & (earlier_rows[robots] >= 0) & (step % 2 == 1)
         lost = (robots < 0) | (luck > 1 - missing[owners, None])

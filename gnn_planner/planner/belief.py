@@ -1,33 +1,47 @@
 """Each robot's own map and its cost-to-go on it."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner.cost_repair import repair_costs
-from gnn_planner.world.grid import MOVES, UNREACHABLE, Cell, Cells, fill_distances
+from gnn_planner.planner.inbox import Inbox
+from gnn_planner.planner.terrain import (
+    MAPPED_WALL,
+    SENSED_WALL,
+    Terrain,
+    apply_scan,
+    is_passable,
+    new_terrain,
+)
+from gnn_planner.world.grid import MOVES, UNREACHABLE, Blocked, Cell, Cells, fill_distances
 from gnn_planner.world.sensing import FREE, UNSEEN, WALL, Scans
 
-# Terrain below SENSED_WALL is passable. Its value is a penalty: the steps it would cost to move the robot
-# that is expected to be parked there.
-SENSED_WALL, MAPPED_WALL = 254, 255
+_MAX_PENALTY = 16  # steps
 # Who says what of a cell, as bits. A wall that only the overhead map shows is a SENSED_WALL in the terrain.
 _SAW_FREE, _SAW_WALL, _TOLD_FREE, _TOLD_WALL = 1, 2, 4, 8
 _SAW, _TOLD = _SAW_FREE | _SAW_WALL, _TOLD_FREE | _TOLD_WALL
 
 
-class Beliefs:
-    """Robots share nothing: every array has one row a robot. Unseen cells count as free."""
+class Maps(NamedTuple):
+    """One row a robot."""
 
-    def __init__(self, goals: Cells, maps: NDArray[np.bool_], *, prior_map: bool) -> None:
-        self.goals = np.array(goals, np.int32, order="C")
-        self.terrain = np.zeros(maps.shape, np.uint8)  # (robots, height, width)
-        if prior_map:
-            np.multiply(maps, np.uint8(MAPPED_WALL), out=self.terrain)
-        self.cost_to_go = np.empty(maps.shape, np.uint16)
-        # The least cost-to-go reached since a new goal or wall last changed it.
-        self.nearest = np.full(len(goals), UNREACHABLE, np.int64)
-        _replan_all(self.terrain, self.cost_to_go, self.goals)
+    goals: Cells
+    terrain: Terrain
+    cost_to_go: NDArray[np.uint16]
+    nearest: NDArray[np.int64]  # the least cost-to-go reached since a new goal or wall last changed it
+
+
+class Beliefs:
+    """Robots share nothing. Unseen cells count as free. Others read `maps`, which they cannot write."""
+
+    def __init__(self, goals: Cells, maps: Blocked, *, prior_map: bool) -> None:
+        terrain, cost_to_go = new_terrain(maps, prior_map=prior_map), np.empty(maps.shape, np.uint16)
+        nearest = np.full(len(goals), UNREACHABLE, np.int64)
+        self._hold(Maps(np.array(goals, np.int32, order="C"), terrain, cost_to_go, nearest))
+        _replan_robots(self._maps, 0, len(goals))
         self._sources: NDArray[np.uint8] | None = None  # like the terrain, once there is an overhead map
         self._news: NDArray[np.uint8] | None = None  # the overhead map that the next `absorb` takes in
 
@@ -36,35 +50,42 @@ class Beliefs:
 
         What a robot has sensed outranks it, unless the overhead map shows that cell change afterwards.
         """
-        self._news = np.array(np.broadcast_to(cells, self.terrain.shape), np.uint8, order="C")
+        self._news = np.array(np.broadcast_to(cells, self.maps.terrain.shape), np.uint8, order="C")
         if self._sources is None:
-            self._sources = (self.terrain == SENSED_WALL) * np.uint8(_SAW_WALL)
+            self._sources = (self.maps.terrain == SENSED_WALL) * np.uint8(_SAW_WALL)
 
     def absorb(self, cells: Cells, scans: Scans) -> None:
         if self._sources is not None:
             news = np.empty((0, 0, 0), np.uint8) if self._news is None else self._news
-            _fuse(self.terrain, self.cost_to_go, self.nearest, self.goals, cells, scans, self._sources, news)
+            _fuse(self._maps, cells, scans, self._sources, news)
             self._news = None
-        _absorb(self.terrain, self.cost_to_go, self.nearest, self.goals, cells, scans)
+        _absorb(self._maps, cells, scans)
+
+    def note_goals(self, cells: Cells, beacons: Inbox) -> None:
+        """Put a penalty on each goal heard of whose owner will be there first."""
+        _note_goals(self._maps.terrain, cells, beacons)
+
+    def doubt_walls(self, doubted: Blocked) -> None:
+        """These walls of the prior map become ones that robots merely remember, and may see gone."""
+        terrain = self._maps.terrain
+        terrain[:, doubted] = np.minimum(terrain[:, doubted], SENSED_WALL)
 
     def set_goal(self, robot: int, goal: Cell) -> None:
-        self.goals[robot], self.nearest[robot] = goal, UNREACHABLE
+        maps = self._maps
+        maps.goals[robot], maps.nearest[robot] = goal, UNREACHABLE
         if self._sources is not None and self._sources[robot, goal[0], goal[1]] == _TOLD_WALL:
-            self.terrain[robot, goal[0], goal[1]] = 0
-        one = slice(robot, robot + 1)
-        _replan_all(self.terrain[one], self.cost_to_go[one], self.goals[one])
+            maps.terrain[robot, goal[0], goal[1]] = 0
+        _replan_robots(maps, int(robot), int(robot) + 1)
 
     def keep(self, robots: NDArray[np.bool_]) -> None:
-        self.goals, self.terrain = self.goals[robots], self.terrain[robots]
-        self.cost_to_go, self.nearest = self.cost_to_go[robots], self.nearest[robots]
+        self._hold(Maps._make(array[robots] for array in self._maps))
         self._sources = None if self._sources is None else self._sources[robots]
         self._news = None if self._news is None else self._news[robots]
 
-
-@cached_njit(inline="always")
-def is_passable(terrain: np.ndarray, row: int, col: int) -> bool:
-    """`terrain` is one robot's, (height, width)."""
-    return 0 <= row < terrain.shape[0] and 0 <= col < terrain.shape[1] and terrain[row, col] < SENSED_WALL
+    def _hold(self, maps: Maps) -> None:
+        self._maps, self.maps = maps, Maps._make(array.view() for array in maps)
+        for view in self.maps:
+            view.setflags(write=False)
 
 
 @cached_njit
@@ -83,65 +104,53 @@ def _mend(
 
 
 @cached_njit
-def _replan_all(terrain: np.ndarray, cost_to_go: np.ndarray, goals: Cells) -> None:
-    for robot in range(len(goals)):
-        _replan(terrain[robot], cost_to_go[robot], goals[robot])
+def _replan_robots(maps: Maps, first: int, end: int) -> None:
+    for robot in range(first, end):
+        _replan(maps.terrain[robot], maps.cost_to_go[robot], maps.goals[robot])
 
 
 @cached_njit
-def _absorb(
-    terrain: np.ndarray, cost_to_go: np.ndarray, nearest: np.ndarray, goals: Cells, cells: Cells, scans: Scans
-) -> None:
+def _note_goals(terrain: Terrain, cells: Cells, beacons: Inbox) -> None:
+    for robot in range(len(cells)):
+        own, row, col = terrain[robot], cells[robot, 0], cells[robot, 1]
+        for sender in beacons.links[robot]:
+            if sender < 0:
+                break
+            beacon = beacons.records[sender]
+            r, c = np.int64(beacon.goal[0]), np.int64(beacon.goal[1])
+            if is_passable(own, r, c):
+                # Moving a parked robot costs it all the time it has been parked, and two steps more.
+                parked = abs(r - row) + abs(c - col) + np.int64(beacon.parked_for) - np.int64(beacon.to_go)
+                own[r, c] = min(parked + 2, _MAX_PENALTY) if parked >= 0 else 0
+
+
+@cached_njit
+def _absorb(maps: Maps, cells: Cells, scans: Scans) -> None:
+    goals, terrain, cost_to_go, nearest = maps
     for robot in range(len(cells)):
         own, row, col = terrain[robot], cells[robot, 0], cells[robot, 1]
         before = np.int64(cost_to_go[robot, row, col])
-        if _apply_scan(own, row, col, scans[robot]):
+        if apply_scan(own, row, col, scans[robot]):
             _mend(own, cost_to_go[robot], goals[robot], cells[robot], len(scans[robot]) // 2)
         if cost_to_go[robot, row, col] == UNREACHABLE:
             # What was sensed earlier may have gone since, so only what is in view may cut the way off.
             own[:] = np.where(own == SENSED_WALL, np.uint8(0), own)
-            _apply_scan(own, row, col, scans[robot])
+            apply_scan(own, row, col, scans[robot])
             _replan(own, cost_to_go[robot], goals[robot])
         to_go = np.int64(cost_to_go[robot, row, col])
         nearest[robot] = min(nearest[robot], to_go) if to_go == before else to_go
 
 
 @cached_njit
-def _apply_scan(terrain: np.ndarray, row: int, col: int, scan: np.ndarray) -> bool:
-    """Returns whether a wall came or went. A mapped wall stays, whatever is seen."""
-    reach = len(scan) // 2
-    changed = False
-    for r in range(max(row - reach, 0), min(row + reach + 1, terrain.shape[0])):
-        for c in range(max(col - reach, 0), min(col + reach + 1, terrain.shape[1])):
-            seen, known = scan[r - row + reach, c - col + reach], terrain[r, c]
-            if known == MAPPED_WALL or seen == UNSEEN:
-                continue
-            if (seen == WALL) != (known == SENSED_WALL):
-                terrain[r, c] = SENSED_WALL if seen == WALL else 0
-                changed = True
-            elif seen == FREE:
-                terrain[r, c] = 0
-    return changed
-
-
-@cached_njit
-def _fuse(
-    terrain: np.ndarray,
-    cost_to_go: np.ndarray,
-    nearest: np.ndarray,
-    goals: Cells,
-    cells: Cells,
-    scans: Scans,
-    sources: np.ndarray,
-    news: np.ndarray,
-) -> None:
+def _fuse(maps: Maps, cells: Cells, scans: Scans, sources: np.ndarray, news: np.ndarray) -> None:
     """`news` holds an overhead map for each robot, or is empty."""
+    goals, terrain, cost_to_go, nearest = maps
     for robot in range(len(cells)):
         own, to_go, row, col = terrain[robot], cost_to_go[robot], cells[robot, 0], cells[robot, 1]
         before = to_go[row, col]
         changed = len(news) > 0 and _apply_overhead(own, sources[robot], news[robot], goals[robot])
         _note_scan(sources[robot], row, col, scans[robot])
-        if _apply_scan(own, row, col, scans[robot]) or changed:
+        if apply_scan(own, row, col, scans[robot]) or changed:
             _mend(own, to_go, goals[robot], cells[robot], own.size if changed else len(scans[robot]) // 2)
         if to_go[row, col] == UNREACHABLE:
             _doubt_overhead(own, to_go, sources[robot], cells[robot], goals[robot])

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnn_planner.compilation.cache import cached_njit
-from gnn_planner.planner.beacon import BEACON
 from gnn_planner.planner.escape_plan import PLAN, PLAN_BYTES, find_member, pack_plan, planned_move
 from gnn_planner.planner.escape_search import plan_escape
 from gnn_planner.planner.frustration import REVISIT
-from gnn_planner.planner.inbox import Inbox, Links, Records
-from gnn_planner.world.grid import MOVES, Cells
+from gnn_planner.planner.inbox import Inbox, Records
+from gnn_planner.planner.situation import Situation
+from gnn_planner.planner.terrain import Terrain
+from gnn_planner.world.grid import MOVES
 
 # A robot is stuck after one revisit, but leads only after two more for each neighbour that is getting on.
 # So a pair in a dead end acts at once, and a flowing crowd is left to flow.
@@ -30,30 +31,25 @@ class Escapes:
     Plans travel as the last bytes of the records that `lead` and `follow` are given.
     """
 
-    def __init__(self, ids: np.ndarray, seed: int) -> None:
-        self._ids, self._seed = ids, seed
-        self._plans = np.zeros(len(ids), PLAN)
-        self._places = np.zeros(len(ids), _PLACE)
+    def __init__(self, robots: int, seed: int) -> None:
+        self._seed = seed
+        self._plans = np.zeros(robots, PLAN)
+        self._places = np.zeros(robots, _PLACE)
 
-    def announce(self, step: int, cells: Cells, progress: np.ndarray, beacons: np.ndarray) -> None:
-        _announce(self._plans, self._places, step, cells, progress, beacons)
+    def announce(self, situation: Situation) -> None:
+        _announce(self._plans, self._places, situation)
 
     def lead(
         self,
-        step: int,
-        cells: Cells,
-        terrain: np.ndarray,
-        progress: np.ndarray,
-        beacons: np.ndarray,
+        situation: Situation,
+        terrain: Terrain,
         inbox: Inbox,
         records: Records,
         excused: NDArray[np.bool_],
     ) -> None:
-        """`excused` robots lead no plan, even if they have asked to."""
-        heard = np.frombuffer(inbox.records, BEACON)
-        leaders = _elect(
-            self._plans, step, self._ids, cells, beacons, inbox.ids, inbox.cells, heard, inbox.links
-        )
+        """`inbox` has the beacons. `excused` robots lead no plan, even if they have asked to."""
+        step, own_ids, cells, _, beacons, progress = situation
+        leaders, heard = _elect(self._plans, situation, inbox), inbox.records
         for leader in leaders[~excused[leaders]].tolist():
             near = inbox.links[leader][inbox.links[leader] >= 0]
             near = near[heard["plan"][near] == 0]
@@ -61,30 +57,26 @@ class Escapes:
                 terrain[leader],
                 np.concatenate([cells[leader : leader + 1], inbox.cells[near]]),
                 np.concatenate([beacons[leader : leader + 1], heard[near]]),
-                (self._seed + 7919 * step + int(self._ids[leader])) % 2**31,
+                (self._seed + 7919 * step + int(own_ids[leader])) % 2**31,
             )
             if found is None:
                 progress["frustration"][leader] = 0  # lets another robot try
             else:
                 members, paths = found
-                ids = np.append(self._ids[leader], inbox.ids[near])[members]
+                ids = np.append(own_ids[leader], inbox.ids[near])[members]
                 records[leader, -PLAN_BYTES:] = pack_plan(step, progress["frustration"][leader], ids, paths)
 
-    def follow(
-        self, step: int, cells: Cells, progress: np.ndarray, records: Records, inbox: Inbox
-    ) -> np.ndarray:
+    def follow(self, situation: Situation, records: Records, inbox: Inbox) -> np.ndarray:
         """Each robot's planned move, or -1."""
-        plans, places = self._plans, self._places
-        return _follow(plans, places, step, self._ids, cells, progress, records, inbox.records, inbox.links)
+        return _follow(self._plans, self._places, situation, records, inbox)
 
     def keep(self, robots: NDArray[np.bool_]) -> None:
-        self._ids, self._plans, self._places = self._ids[robots], self._plans[robots], self._places[robots]
+        self._plans, self._places = self._plans[robots], self._places[robots]
 
 
 @cached_njit
-def _announce(
-    plans: np.ndarray, places: np.ndarray, step: int, cells: Cells, progress: np.ndarray, beacons: np.ndarray
-) -> None:
+def _announce(plans: np.ndarray, places: np.ndarray, situation: Situation) -> None:
+    step, _, cells, _, beacons, progress = situation
     for robot in range(len(cells)):
         plan, place, frustration = plans[robot], places[robot], progress[robot].frustration
         on_course = place.row == cells[robot, 0] and place.col == cells[robot, 1]
@@ -96,18 +88,10 @@ def _announce(
 
 
 @cached_njit
-def _elect(
-    plans: np.ndarray,
-    step: int,
-    ids: np.ndarray,
-    cells: Cells,
-    beacons: np.ndarray,
-    heard_ids: np.ndarray,
-    heard_cells: Cells,
-    heard: np.ndarray,
-    links: Links,
-) -> np.ndarray:
+def _elect(plans: np.ndarray, situation: Situation, inbox: Inbox) -> np.ndarray:
     """Drop plans that a fellow member has left, and return the robots that lead a new one."""
+    step, ids, cells, _, beacons, _ = situation
+    heard_ids, heard_cells, heard, links = inbox
     leads = np.zeros(len(ids), np.bool_)
     for robot in range(len(ids)):
         plan, frustration = plans[robot], beacons[robot].frustration
@@ -130,16 +114,10 @@ def _elect(
 
 @cached_njit
 def _follow(
-    plans: np.ndarray,
-    places: np.ndarray,
-    step: int,
-    ids: np.ndarray,
-    cells: Cells,
-    progress: np.ndarray,
-    own: Records,
-    heard: Records,
-    links: Links,
+    plans: np.ndarray, places: np.ndarray, situation: Situation, own: Records, inbox: Inbox
 ) -> np.ndarray:
+    step, ids, cells, _, _, progress = situation
+    _, _, heard, links = inbox
     moves = np.empty(len(ids), np.int64)
     first = own.shape[1] - PLAN_BYTES
     offers = heard[:, first] != 0

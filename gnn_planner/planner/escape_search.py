@@ -4,7 +4,7 @@ import numpy as np
 
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner.beacon import BEACON, move_at
-from gnn_planner.planner.belief import SENSED_WALL
+from gnn_planner.planner.terrain import Terrain, walls_of
 from gnn_planner.search.anytime import plan_paths
 from gnn_planner.world.grid import (
     LEFT,
@@ -26,14 +26,14 @@ _SEARCH_BUDGET, _REFINE_BUDGET = 10_000, 2_000  # in units of about a microsecon
 
 
 def plan_escape(
-    terrain: np.ndarray, cells: Cells, beacons: np.ndarray, seed: int
+    terrain: Terrain, cells: Cells, beacons: np.ndarray, seed: int
 ) -> tuple[np.ndarray, Paths] | None:
     """The members (rows of `cells`) and their paths in the window. Row 0 is the leader, whose map this is."""
-    if terrain[tuple(cells[0])] >= SENSED_WALL:
+    if walls_of(terrain[tuple(cells[0])]):
         return None
     for reach in _WINDOW_REACHES:
         top, left = corner = np.maximum(cells[0] - reach, 0)
-        blocked = terrain[top : cells[0, 0] + reach + 1, left : cells[0, 1] + reach + 1] >= SENSED_WALL
+        blocked = walls_of(terrain[top : cells[0, 0] + reach + 1, left : cells[0, 1] + reach + 1])
         # Walls beyond the map's edge, which the evaluator pads with, must not change the search.
         height, width = np.argwhere(~blocked).max(axis=0) + 1
         blocked, starts = np.ascontiguousarray(blocked[:height, :width]), cells - corner

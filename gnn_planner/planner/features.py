@@ -3,7 +3,7 @@
 import numpy as np
 
 from gnn_planner.compilation.cache import cached_njit
-from gnn_planner.planner.inbox import Links, Records
+from gnn_planner.planner.inbox import Inbox
 from gnn_planner.world.grid import Cells
 
 OFFSET_REACH = 5  # cells; a neighbour further off along an axis is placed at this distance
@@ -13,19 +13,19 @@ NOBODY = _OFFSET_SIDE**2  # the offset code of an empty slot
 
 @cached_njit
 def choose_senders(
-    robots: np.ndarray, cells: Cells, speaking: np.ndarray, heard_cells: Cells, links: Links, slots: int
+    robots: np.ndarray, cells: Cells, speaking: np.ndarray, inbox: Inbox, slots: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows (-1 for none) and offset codes of the nearest speaking neighbours, (robots, slots)."""
     senders = np.full((len(robots), slots), -1, np.int32)
     offsets = np.full((len(robots), slots), NOBODY, np.int32)
     for index, robot in enumerate(robots):
         slot = 0
-        for sender in links[robot]:
+        for sender in inbox.links[robot]:
             if sender < 0 or slot == slots:
                 break
             if speaking[sender]:
-                d_row = max(-OFFSET_REACH, min(OFFSET_REACH, heard_cells[sender, 0] - cells[robot, 0]))
-                d_col = max(-OFFSET_REACH, min(OFFSET_REACH, heard_cells[sender, 1] - cells[robot, 1]))
+                d_row = max(-OFFSET_REACH, min(OFFSET_REACH, inbox.cells[sender, 0] - cells[robot, 0]))
+                d_col = max(-OFFSET_REACH, min(OFFSET_REACH, inbox.cells[sender, 1] - cells[robot, 1]))
                 senders[index, slot] = sender
                 offsets[index, slot] = (d_row + OFFSET_REACH) * _OFFSET_SIDE + d_col + OFFSET_REACH
                 slot += 1
@@ -34,27 +34,20 @@ def choose_senders(
 
 @cached_njit
 def gather_messages(
-    robots: np.ndarray,
-    cells: Cells,
-    records: Records,
-    heard_cells: Cells,
-    links: Links,
-    slots: int,
-    first: int,
-    width: int,
+    robots: np.ndarray, cells: Cells, inbox: Inbox, slots: int, first: int, width: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Bytes `first` to `first + width` of the records, as (robots, slots, width), and the offset codes.
 
     A sleeping robot's features are all zero, and it takes no slot.
     """
-    features = records.view(np.int8)
-    speaking = np.zeros(len(records), np.bool_)
-    for sender in range(len(records)):
+    features = inbox.records.view(np.int8)
+    speaking = np.zeros(len(features), np.bool_)
+    for sender in range(len(features)):
         for byte in range(first, first + width):
             if features[sender, byte]:
                 speaking[sender] = True
                 break
-    senders, offsets = choose_senders(robots, cells, speaking, heard_cells, links, slots)
+    senders, offsets = choose_senders(robots, cells, speaking, inbox, slots)
     messages = np.zeros((len(robots), slots, width), np.int8)
     for index in range(len(robots)):
         for slot in range(slots):

@@ -20,8 +20,11 @@ class Inbox(NamedTuple):
 
     ids: NDArray[np.int32]
     cells: Cells
-    records: Records
+    records: np.ndarray  # `Records`, until they are `read_as` structs
     links: Links
+
+    def read_as(self, struct: np.dtype) -> "Inbox":
+        return Inbox(self.ids, self.cells, np.frombuffer(self.records, struct), self.links)
 
     @classmethod
     def for_robot(

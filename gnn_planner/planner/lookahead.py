@@ -4,13 +4,13 @@ Cost-to-go is the heuristic, so the search works in extra cost over the shortest
 (Dial 1969) replaces the heap.
 """
 
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner.beacon import ROUTE_MOVES, move_at
-from gnn_planner.planner.belief import is_passable
+from gnn_planner.planner.terrain import Terrain, is_passable
 from gnn_planner.world.grid import DOWN, LEFT, MOVES, RIGHT, UP, WAIT
 
 # Traffic is kept for a square patch around the robot, indexed row by row.
@@ -35,6 +35,17 @@ _EXPANSION_ORDER = np.array([(LEFT, RIGHT, UP, DOWN), (UP, DOWN, LEFT, RIGHT)])
 _OPPOSITE = np.array([WAIT, DOWN, LEFT, UP, RIGHT])
 _BOTH_ROUTES = 1 | 1 << 16
 _ROW, _COL, _STEPS, _ROUTE, _EXTRA, _NEXT = range(6)
+
+
+class Outlook(NamedTuple):
+    """One robot's map, its place on it, and the traffic around it."""
+
+    terrain: Terrain
+    cost_to_go: np.ndarray
+    row: np.int64
+    col: np.int64
+    nearest: int
+    traffic: np.ndarray
 
 
 @cached_njit
@@ -92,16 +103,7 @@ def new_workspace() -> Workspace:
 
 @cached_njit
 def cheapest_way(
-    terrain: np.ndarray,
-    cost_to_go: np.ndarray,
-    row: int,
-    col: int,
-    nearest: int,
-    first_move: int,
-    ties: int,
-    limit: int,
-    traffic: np.ndarray,
-    workspace: Workspace,
+    outlook: Outlook, first_move: int, ties: int, limit: int, workspace: Workspace
 ) -> tuple[int, int]:
     """The extra cost and packed moves of the best way that begins with `first_move`, or with ANY_MOVE.
 
@@ -109,6 +111,7 @@ def cheapest_way(
     counted from `nearest`, the least cost-to-go so far: else a robot that set out round an obstacle would
     lose sight of it and turn back.
     """
+    terrain, cost_to_go, row, col, nearest, traffic = outlook
     least, newest, entries = workspace
     enough = max(max(nearest, int(np.int64(cost_to_go[row, col]) - _LONGEST_RETREAT)) - _PROGRESS, 0)
     entries[0, _ROW], entries[0, _COL], entries[0, _STEPS], entries[0, _ROUTE] = row, col, 0, 0
@@ -155,8 +158,9 @@ def _slot(row: int, col: int) -> int:
 
 
 @cached_njit
-def shortest_route(terrain: np.ndarray, cost_to_go: np.ndarray, row: int, col: int) -> int:
+def shortest_route(outlook: Outlook) -> int:
     """Packed moves down the cost-to-go, whatever is in the way."""
+    terrain, cost_to_go, row, col, _, _ = outlook
     route = 0
     for step in range(ROUTE_MOVES):
         for move in range(1, 5):

@@ -15,10 +15,11 @@ from gnn_planner.planner.frustration import PROGRESS, track_frustration
 from gnn_planner.planner.inbox import Inbox, Records
 from gnn_planner.planner.model import Model
 from gnn_planner.planner.observer import Observer
-from gnn_planner.planner.ranking import RANKING, rank_moves
+from gnn_planner.planner.ranking import RANKING, RankingRule, Scoring, rank_moves
 from gnn_planner.planner.settings import Settings
 from gnn_planner.planner.shared_goal import NOBODY, announce_queues, join_queues, new_queues
 from gnn_planner.planner.shield import propose_moves
+from gnn_planner.planner.situation import Situation
 from gnn_planner.world.grid import Cell, Cells
 from gnn_planner.world.sensing import Scans
 
@@ -36,12 +37,6 @@ class Proposals(NamedTuple):
     priorities: NDArray[np.uint32]
 
 
-class Scoring(NamedTuple):
-    awake: np.ndarray  # the robots that ran the network; the other arrays have a row for each
-    observations: NDArray[np.int8]
-    scores: NDArray[np.float32]  # of the five moves
-
-
 class Planner:
     """Every array has one row a robot, and a robot's result depends only on its row and on what it heard."""
 
@@ -56,9 +51,10 @@ class Planner:
         self.planned = np.full(len(ids), -1)  # the move that an escape plan last asked for, or -1
         self.scoring: Scoring  # of the last step decided
         self._model, self._settings = model, settings
+        self._rule = RankingRule(settings.shield == "pibt", settings.seed, float(manifest.temperature))
         self._ids = np.array(ids, np.int32)
         self._observer = Observer(manifest.observation, self.beliefs)
-        self._escapes = Escapes(self._ids, settings.seed)
+        self._escapes = Escapes(len(ids), settings.seed)
         self._progress = np.zeros(len(ids), PROGRESS)
         self._queues = new_queues(len(ids))
         # With delayed hops: the features that wait for the next step, each at its place in the record.
@@ -70,52 +66,38 @@ class Planner:
         The scans' robots are read only after the beacons are in, so a host may mark them in place until then.
         """
         cells, scans = np.ascontiguousarray(cells, np.int32), np.ascontiguousarray(scans, np.uint8)
-        settings, terrain, progress = self._settings, self.beliefs.terrain, self._progress
+        settings, maps = self._settings, self.beliefs.maps
         beacons = self._observer.announce(cells, scans)
+        situation = Situation(int(step), self._ids, cells, scans, beacons, self._progress)
         announce_queues(self._queues, cells, beacons)
-        track_frustration(progress, step, cells, beacons, self.beliefs.nearest)
+        track_frustration(situation, maps.nearest)
         if settings.escape:
-            self._escapes.announce(step, cells, progress, beacons)
-        inbox = yield _as_records(beacons)
+            self._escapes.announce(situation)
+        inbox = (yield _as_records(beacons)).read_as(BEACON)
 
         awake = self._observer.listen(cells, inbox)
-        awake = awake[~join_queues(self._queues, self.beliefs.cost_to_go, cells, beacons, inbox)[awake]]
+        awake = awake[~join_queues(self._queues, maps.cost_to_go, situation, inbox)[awake]]
         excused = self._queues["rival"]
         observations = self._observer.observe(awake, cells, scans, inbox)
         records = np.zeros((len(cells), self.rounds[1].size), np.uint8)
         if settings.escape:
-            self._escapes.lead(step, cells, terrain, progress, beacons, inbox, records, excused)
+            self._escapes.lead(situation, maps.terrain, inbox, records, excused)
         outputs = self._model.encode(observations) if len(awake) else [_NO_SCORES]
         if self._model.manifest.hops:
             self._write_first_features(records, awake, outputs)
         if self._model.manifest.hops or settings.escape:
             inbox = yield records
         if settings.escape:
-            self.planned = self._escapes.follow(step, cells, progress, records, inbox)
+            self.planned = self._escapes.follow(situation, records, inbox)
             self.planned[excused] = -1
         scores = yield from self._run_hops(cells, awake, outputs, inbox)
         self.scoring = Scoring(awake, observations, scores)
 
-        use_pibt, heat = settings.shield == "pibt", float(self._model.manifest.temperature)
-        rankings = rank_moves(
-            use_pibt,
-            settings.seed,
-            step,
-            self._ids,
-            cells,
-            terrain,
-            awake,
-            scores,
-            heat,
-            progress,
-            self.planned,
-        )
-        inbox = yield _as_records(rankings)
+        rankings = rank_moves(self._rule, situation, maps.terrain, self.scoring, self.planned)
+        inbox = (yield _as_records(rankings)).read_as(RANKING)
 
-        heard, reach = np.frombuffer(inbox.records, RANKING), max(int(self.r_comm), self.fov // 2)
-        moves = propose_moves(
-            use_pibt, reach, self._ids, cells, scans, rankings, inbox.ids, inbox.cells, heard, inbox.links
-        )
+        reach = max(int(self.r_comm), self.fov // 2)
+        moves = propose_moves(self._rule.use_pibt, reach, situation, rankings, inbox)
         return Proposals(moves, rankings["priority"].copy())
 
     def set_goal(self, robot: int, goal: Cell, *, passing: bool = False) -> None:
@@ -166,9 +148,7 @@ class Planner:
                 if not delayed:
                     inbox = yield records
             if len(awake):
-                heard = gather_messages(
-                    awake, cells, inbox.records, inbox.cells, inbox.links, slots, first, width
-                )
+                heard = gather_messages(awake, cells, inbox, slots, first, width)
                 outputs = self._model.hop(hop, outputs[0], *heard)
         return outputs[0]
 

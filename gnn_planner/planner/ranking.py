@@ -1,11 +1,15 @@
 """The last record of a step: a robot's moves in order of preference, and its priority."""
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from gnn_planner.compilation.cache import cached_njit
-from gnn_planner.planner.belief import is_passable
 from gnn_planner.planner.noise import uniform
-from gnn_planner.world.grid import MOVES, WAIT, Cells
+from gnn_planner.planner.situation import Situation
+from gnn_planner.planner.terrain import Terrain, is_passable
+from gnn_planner.world.grid import MOVES, WAIT
 
 RANKING = np.dtype([("priority", "<u4"), ("moves", "<u2")])  # moves packed as in a route, best first
 
@@ -16,25 +20,30 @@ _ESCAPING = 1 << 31  # above every other priority
 _TIE_DRAW = 7
 
 
+class Scoring(NamedTuple):
+    awake: np.ndarray  # the robots that ran the network; the other arrays have a row for each
+    observations: NDArray[np.int8]
+    scores: NDArray[np.float32]  # of the five moves
+
+
+class RankingRule(NamedTuple):
+    use_pibt: bool
+    seed: int
+    temperature: float
+
+
 @cached_njit
 def rank_moves(
-    use_pibt: bool,
-    seed: int,
-    step: int,
-    ids: np.ndarray,
-    cells: Cells,
-    terrain: np.ndarray,
-    awake: np.ndarray,
-    scores: np.ndarray,
-    temperature: float,
-    progress: np.ndarray,
-    planned: np.ndarray,
+    rule: RankingRule, situation: Situation, terrain: Terrain, scoring: Scoring, planned: np.ndarray
 ) -> np.ndarray:
-    """`scores` has a row for each of `awake`. `planned` is the move of an escape plan, or -1.
+    """`planned` is the move of an escape plan, or -1.
 
     A ranking ends in waits where it has no move left. For PIBT it leaves out moves into walls; for the
     simple shield they become waits.
     """
+    use_pibt, seed, temperature = rule
+    step, ids, cells, _, _, progress = situation
+    awake, _, scores = scoring
     rankings = np.empty(len(ids), RANKING)
     utility, is_open = np.empty(5), np.empty(5, np.bool_)
     scored = 0

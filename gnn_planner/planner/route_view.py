@@ -8,9 +8,19 @@ import numpy as np
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner import lookahead
 from gnn_planner.planner.beacon import ROUTE_MOVES, move_at
-from gnn_planner.planner.belief import is_passable
-from gnn_planner.planner.inbox import Links
-from gnn_planner.planner.lookahead import CENTRE, MAX_EXTRA, SIDE, STEP, TRAFFIC_STEPS, routes_in, traffic_at
+from gnn_planner.planner.belief import Maps
+from gnn_planner.planner.inbox import Inbox
+from gnn_planner.planner.lookahead import (
+    CENTRE,
+    MAX_EXTRA,
+    SIDE,
+    STEP,
+    TRAFFIC_STEPS,
+    Outlook,
+    routes_in,
+    traffic_at,
+)
+from gnn_planner.planner.terrain import is_passable
 from gnn_planner.world.grid import MOVES, WAIT, Cells
 from gnn_planner.world.sensing import ROBOT, Scans
 
@@ -39,18 +49,10 @@ def observation_size(fov: int) -> int:
 
 @cached_njit
 def observe_routes(
-    robots: np.ndarray,
-    terrain: np.ndarray,
-    cost_to_go: np.ndarray,
-    nearest: np.ndarray,
-    cells: Cells,
-    scans: Scans,
-    beacons: np.ndarray,
-    heard: np.ndarray,
-    heard_cells: Cells,
-    links: Links,
+    robots: np.ndarray, maps: Maps, cells: Cells, scans: Scans, beacons: np.ndarray, inbox: Inbox
 ) -> np.ndarray:
-    """One row for each of `robots`. `beacons` are their own, `heard` the senders'."""
+    """One row for each of `robots`. `beacons` are their own, and `inbox` has the senders'."""
+    _, heard_cells, heard, links = inbox
     fov = scans.shape[1]
     view_size = fov * fov * CHANNELS
     observations = np.zeros((len(robots), view_size + FACTS), np.int8)
@@ -68,12 +70,11 @@ def observe_routes(
                 for which in range(2):
                     lookahead.add_route(traffic, d_row, d_col, heard[sender].routes[which], which)
         view, facts = observations[index, :view_size], observations[index, view_size:]
-        _draw_view(view, terrain[robot], cost_to_go[robot], row, col, scans[robot], traffic)
+        outlook = Outlook(maps.terrain[robot], maps.cost_to_go[robot], row, col, maps.nearest[robot], traffic)
+        _draw_view(view, outlook, scans[robot])
         for which in range(2):
             _draw_own_route(view, fov, beacons[robot].routes[which])
-        _describe_moves(
-            facts, terrain[robot], cost_to_go[robot], row, col, nearest[robot], traffic, workspace
-        )
+        _describe_moves(facts, outlook, workspace)
         facts[-4] = ONE * (beacons[robot].to_go == 0)
         facts[-3] = _LOG[beacons[robot].to_go]
         facts[-2] = _LOG[beacons[robot].parked_for]
@@ -87,15 +88,8 @@ def _soon(times: int) -> int:
 
 
 @cached_njit
-def _draw_view(
-    view: np.ndarray,
-    terrain: np.ndarray,
-    cost_to_go: np.ndarray,
-    row: int,
-    col: int,
-    scan: np.ndarray,
-    traffic: np.ndarray,
-) -> None:
+def _draw_view(view: np.ndarray, outlook: Outlook, scan: np.ndarray) -> None:
+    terrain, cost_to_go, row, col, _, traffic = outlook
     fov = len(scan)
     reach, here = fov // 2, np.int64(cost_to_go[row, col])
     for d_row in range(-reach, reach + 1):
@@ -128,25 +122,15 @@ def _draw_own_route(view: np.ndarray, fov: int, route: int) -> None:
 
 
 @cached_njit
-def _describe_moves(
-    facts: np.ndarray,
-    terrain: np.ndarray,
-    cost_to_go: np.ndarray,
-    row: int,
-    col: int,
-    nearest: int,
-    traffic: np.ndarray,
-    workspace: lookahead.Workspace,
-) -> None:
+def _describe_moves(facts: np.ndarray, outlook: Outlook, workspace: lookahead.Workspace) -> None:
+    terrain, cost_to_go, row, col, _, traffic = outlook
     least, extras = MAX_EXTRA, np.full(5, MAX_EXTRA)
     for move in range(5):
         r, c, first = row + MOVES[move, 0], col + MOVES[move, 1], move * FACTS_PER_MOVE
         if not is_passable(terrain, r, c):
             continue
         limit = min(least + _MAX_REGRET, MAX_EXTRA)
-        extras[move], _ = lookahead.cheapest_way(
-            terrain, cost_to_go, row, col, nearest, move, move & 1, limit, traffic, workspace
-        )
+        extras[move], _ = lookahead.cheapest_way(outlook, move, move & 1, limit, workspace)
         least = min(least, extras[move])
         facts[first + _OPEN] = ONE
         facts[first + GAIN] = ONE * np.sign(np.int64(cost_to_go[row, col]) - np.int64(cost_to_go[r, c]))

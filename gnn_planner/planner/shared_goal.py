@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnn_planner.compilation.cache import cached_njit
-from gnn_planner.planner.beacon import BEACON
 from gnn_planner.planner.frustration import REVISIT
-from gnn_planner.planner.inbox import Inbox, Links
+from gnn_planner.planner.inbox import Inbox
+from gnn_planner.planner.situation import Situation
 from gnn_planner.world.grid import Cells
 
 NOBODY = -1
@@ -43,25 +43,13 @@ def announce_queues(queues: np.ndarray, cells: Cells, beacons: np.ndarray) -> No
         beacon.holds_goal = not queue.passing and (on_goal or queue.behind != NOBODY)
 
 
+@cached_njit
 def join_queues(
-    queues: np.ndarray, cost_to_go: np.ndarray, cells: Cells, beacons: np.ndarray, inbox: Inbox
+    queues: np.ndarray, cost_to_go: np.ndarray, situation: Situation, inbox: Inbox
 ) -> NDArray[np.bool_]:
     """Take in the beacons heard. Returns the robots that must not run the network."""
-    heard = np.frombuffer(inbox.records, BEACON)
-    return _join(queues, cost_to_go, cells, beacons, heard, inbox.ids, inbox.cells, inbox.links)
-
-
-@cached_njit
-def _join(
-    queues: np.ndarray,
-    cost_to_go: np.ndarray,
-    cells: Cells,
-    beacons: np.ndarray,
-    heard: np.ndarray,
-    heard_ids: np.ndarray,
-    heard_cells: Cells,
-    links: Links,
-) -> NDArray[np.bool_]:
+    cells, beacons = situation.cells, situation.beacons
+    heard_ids, heard_cells, heard, links = inbox
     still, (_, height, width) = np.zeros(len(cells), np.bool_), cost_to_go.shape
     for robot in range(len(cells)):
         queue, own = queues[robot], beacons[robot]

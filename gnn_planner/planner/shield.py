@@ -8,9 +8,10 @@ import numpy as np
 
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner.beacon import move_at
-from gnn_planner.planner.inbox import MAX_LINKS, Links
-from gnn_planner.world.grid import MOVES, WAIT, Cells
-from gnn_planner.world.sensing import ROBOT, Scans
+from gnn_planner.planner.inbox import MAX_LINKS, Inbox
+from gnn_planner.planner.situation import Situation
+from gnn_planner.world.grid import MOVES, WAIT
+from gnn_planner.world.sensing import ROBOT
 
 # Columns of the local table. Row 0 is the robot itself, and cells are indices into a square around it.
 _CELL, _RANKING, _RANK, _MOVE, _TRIED = range(5)
@@ -19,18 +20,11 @@ _UNDECIDED = -1
 
 @cached_njit
 def propose_moves(
-    use_pibt: bool,
-    reach: int,
-    ids: np.ndarray,
-    cells: Cells,
-    scans: Scans,
-    rankings: np.ndarray,
-    heard_ids: np.ndarray,
-    heard_cells: Cells,
-    heard: np.ndarray,
-    links: Links,
+    use_pibt: bool, reach: int, situation: Situation, rankings: np.ndarray, inbox: Inbox
 ) -> np.ndarray:
     """`reach` is how far off a linked or sensed robot can be, in cells along an axis."""
+    _, ids, cells, scans, _, _ = situation
+    heard_ids, heard_cells, heard, links = inbox
     side, sight = 2 * reach + 3, scans.shape[1] // 2
     centre = side * side // 2
     strides = MOVES[:, 0] * side + MOVES[:, 1]

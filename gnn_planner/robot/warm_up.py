@@ -13,6 +13,7 @@ from gnn_planner.planner.planner import Planner
 from gnn_planner.planner.settings import Settings
 from gnn_planner.traffic.detour import Detour
 from gnn_planner.traffic.signals import Observation
+from gnn_planner.world.grid import label_regions
 from gnn_planner.world.sensing import UNSEEN, sense
 
 
@@ -20,6 +21,7 @@ def load_kernels(model: Model, settings: Settings) -> None:
     """Compile the kernels, or read them from numba's cache. Says so on stderr if it has to compile."""
     with event.install_listener("numba:compile", _Notice()):
         _decide_alone(model, settings)
+        label_regions(np.zeros((1, 1), np.bool_))  # checks goals
         if settings.escape:
             load_escape_kernels()
         detour = Detour(np.zeros((1, 3), np.bool_), prior_map=settings.prior_map, silence=0.0)

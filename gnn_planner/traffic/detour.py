@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnn_planner.compilation.cache import cached_njit
+from gnn_planner.planner.terrain import apply_scan, new_terrain, walls_of
 from gnn_planner.traffic.claims import RIGHT_OF_WAY, SIDES, beside
 from gnn_planner.traffic.signals import Observation
 from gnn_planner.world.grid import MOVES, Blocked, Cell, Cells
-from gnn_planner.world.sensing import FREE, UNSEEN, WALL
+from gnn_planner.world.sensing import FREE, UNSEEN
 
 _RETRY_STEPS = 20  # without a route, after which silent robots that are out of sight may have gone
 _SHUT = 0xFF
@@ -26,7 +27,8 @@ class Detour:
     def __init__(self, blocked: Blocked, *, prior_map: bool, silence: float) -> None:
         self.silent: set[Cell] = set()
         self.cut_off_for = 0  # steps
-        self._walls = blocked if prior_map else np.zeros_like(blocked)
+        # Not the planner's own terrain, in which the cells that `steer` has closed are walls too.
+        self._terrain = new_terrain(blocked, prior_map=prior_map)
         self._learns_walls, self._silence = not prior_map, silence
         self._unheard_since: dict[Cell, float] = {}
 
@@ -44,14 +46,14 @@ class Detour:
                 self.silent.remove(cell)
         self.silent.update(cell for cell, since in self._unheard_since.items() if now - since > self._silence)
         if self._learns_walls:
-            _copy_walls(self._walls, row, col, seen.scan)
+            apply_scan(self._terrain, row, col, seen.scan)
 
     def steer(self, cell: Cell, goal: Cell) -> tuple[Cell, Collection[Cell]]:
         """Once a step: the cell for the planner to make for, and the cells to show it as walls."""
         if not self.silent:
             self.cut_off_for = 0
             return goal, ()
-        height, width = self._walls.shape
+        height, width = self._terrain.shape
         shadow: dict[Cell, int] = {}
         for silent in self.silent:
             for side in SIDES:
@@ -69,7 +71,7 @@ class Detour:
         return next((route[at - 1] for at in range(2, len(route)) if route[at] in shadow), goal), closed
 
     def _route(self, start: Cell, goal: Cell, barred_cells: dict[Cell, int]) -> list[Cell]:
-        barred = self._walls * np.uint8(_SHUT)
+        barred = walls_of(self._terrain) * np.uint8(_SHUT)
         for cell, sides in barred_cells.items():
             barred[cell] |= sides
         return [(row, col) for row, col in _shortest_route(barred, *start, *goal).tolist()]
@@ -106,13 +108,3 @@ def _shortest_route(barred: NDArray[np.uint8], row: int, col: int, goal_row: int
             break
         row, col = row + MOVES[move, 0], col + MOVES[move, 1]
     return route[:length]
-
-
-@cached_njit
-def _copy_walls(walls: Blocked, row: int, col: int, scan: NDArray[np.uint8]) -> None:
-    reach = len(scan) // 2
-    for r in range(max(row - reach, 0), min(row + reach + 1, walls.shape[0])):
-        for c in range(max(col - reach, 0), min(col + reach + 1, walls.shape[1])):
-            seen = scan[r - row + reach, c - col + reach]
-            if seen != UNSEEN:
-                walls[r, c] = seen == WALL

@@ -1,10 +1,12 @@
 """A map with a start and a goal for each robot."""
 
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
 from gnn_planner.errors import InputError
+from gnn_planner.world.cell_checker import CellChecker
 from gnn_planner.world.clearance import DEFAULT_CELL_SIZE
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import UNREACHABLE, Blocked, Cells, distances_to, format_cell, label_regions
@@ -32,12 +34,9 @@ class Scenario:
         object.__setattr__(self, "starts", np.array(self.starts, np.int32, order="C").reshape(-1, 2))
         object.__setattr__(self, "goals", np.array(self.goals, np.int32, order="C").reshape(-1, 2))
         self._check_size()
-        check_cells(self.name, "start", self.blocked, self.starts)
-        check_cells(self.name, "goal", self.blocked, self.goals)
-        regions = label_regions(self.blocked)
-        for robot in np.flatnonzero(regions[tuple(self.starts.T)] != regions[tuple(self.goals.T)]):
-            start, goal = format_cell(self.starts[robot]), format_cell(self.goals[robot])
-            raise InputError(self.name, f"robot {robot}'s goal {goal} is unreachable from its start {start}")
+        checker = CellChecker(self.blocked)
+        check_cells(self.name, "start", checker, self.starts)
+        check_cells(self.name, "goal", checker, self.goals, self.starts)
         if self.blocked.size > UNREACHABLE and self._route_bound() >= UNREACHABLE:
             raise InputError(
                 self.name, f"its starts and goals span more than the limit of {UNREACHABLE - 1:,} steps"
@@ -77,20 +76,19 @@ class Scenario:
             raise InputError(self.name, f"robots times map cells is past the limit of {MAX_ROBOT_CELLS:,}")
 
 
-def check_cells(source: object, role: str, blocked: Blocked, cells: Cells) -> None:
-    """Each robot's cell must be on the map, free and its own. `role` names the cells in messages."""
-    height, width = blocked.shape
+def check_cells(
+    source: object, role: str, checker: CellChecker, cells: Cells, starts: Cells | None = None
+) -> None:
+    """Each robot's cell must be good, and its own. `role` names the cells in messages."""
     owners: dict[int, int] = {}  # no tuples: thousands of them set off the garbage collector
-    for robot, (row, col) in enumerate(zip(*cells.T.tolist(), strict=True)):
-        if not (0 <= row < height and 0 <= col < width):
-            cause = f"robot {robot}'s {{}} is off the {width}x{height} map"
-        elif blocked[row, col]:
-            cause = f"robot {robot}'s {{}} is on a wall"
-        elif (owner := owners.setdefault(row * width + col, robot)) != robot:
-            cause = f"robots {owner} and {robot} have the same {{}}"
-        else:
-            continue
-        raise InputError(source, cause.format(f"{role} {format_cell((row, col))}"))
+    origins = repeat(None) if starts is None else zip(*starts.T.tolist(), strict=True)
+    for robot, (row, col, start) in enumerate(zip(*cells.T.tolist(), origins, strict=False)):
+        if refusal := checker.refusal((row, col), start):
+            raise InputError(source, f"robot {robot}'s {role} {refusal}")
+        if (owner := owners.setdefault(row * MAX_SIDE + col, robot)) != robot:
+            raise InputError(
+                source, f"robots {owner} and {robot} have the same {role} {format_cell((row, col))}"
+            )
 
 
 def check_map_size(source: object, height: int, width: int) -> None:

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from gnn_planner.planner.belief import Beliefs
 from gnn_planner.world.grid import UNREACHABLE
@@ -13,7 +14,7 @@ def look(beliefs, blocked, cell, marks=()):
     for (row, col), mark in marks:
         scans[0, row - cell[0] + 2, col - cell[1] + 2] = mark
     beliefs.absorb(cells, scans)
-    return beliefs.cost_to_go[0][cell]
+    return beliefs.maps.cost_to_go[0][cell]
 
 
 def test_without_a_map_unseen_cells_count_as_free(ascii_scenario):
@@ -28,7 +29,7 @@ def test_a_sensed_wall_stays_until_it_is_seen_gone_and_a_mapped_one_for_good(asc
     beliefs = Beliefs(scenario.goals, scenario.blocked[None], prior_map=True)
     assert look(beliefs, scenario.blocked, (0, 0), [((0, 2), WALL)]) == 10
     assert look(beliefs, scenario.blocked, (0, 0), [((0, 2), UNSEEN), ((1, 1), FREE), ((1, 2), FREE)]) == 10
-    assert beliefs.cost_to_go[0, 1, 1] == UNREACHABLE
+    assert beliefs.maps.cost_to_go[0, 1, 1] == UNREACHABLE
     assert look(beliefs, scenario.blocked, (0, 0)) == 6
 
 
@@ -59,7 +60,7 @@ def test_overhead_walls_come_and_go_beyond_a_robots_sight(ascii_scenario):
     beliefs = mapless(scenario)
     beliefs.set_overhead(overhead(scenario, walls=[(0, 6)]))
     assert look(beliefs, scenario.blocked, (0, 0)) == 14
-    assert beliefs.nearest[0] == 14
+    assert beliefs.maps.nearest[0] == 14
     beliefs.set_overhead(overhead(scenario))
     assert look(beliefs, scenario.blocked, (0, 0)) == 10
 
@@ -72,7 +73,7 @@ def test_what_a_robot_sensed_outranks_the_overhead_map_until_that_shows_a_change
     look(beliefs, scenario.blocked, (0, 5))
     beliefs.set_overhead(wrong)
     assert look(beliefs, scenario.blocked, (0, 0)) == 10
-    assert beliefs.cost_to_go[0, 1, 6] == UNREACHABLE
+    assert beliefs.maps.cost_to_go[0, 1, 6] == UNREACHABLE
     beliefs.set_overhead(overhead(scenario, walls=[(0, 5)]))  # a box is put down
     assert look(beliefs, scenario.blocked, (0, 0)) == 14
     assert look(beliefs, scenario.blocked, (0, 3)) == 7
@@ -84,7 +85,7 @@ def test_a_wrong_overhead_wall_never_cuts_a_robot_off(ascii_scenario):
         beliefs = mapless(scenario)
         beliefs.set_overhead(overhead(scenario, walls=walls))
         assert look(beliefs, scenario.blocked, (0, 0)) == 10
-        assert beliefs.terrain[0, 0, 10] == 0
+        assert beliefs.maps.terrain[0, 0, 10] == 0
 
 
 def test_the_rest_of_the_overhead_map_outlives_a_doubt(ascii_scenario):
@@ -92,4 +93,12 @@ def test_the_rest_of_the_overhead_map_outlives_a_doubt(ascii_scenario):
     beliefs = mapless(scenario)
     beliefs.set_overhead(overhead(scenario, walls=[(0, 4), (2, 8)]))
     assert look(beliefs, scenario.blocked, (0, 0)) == 10
-    assert beliefs.cost_to_go[0, 2, 8] == beliefs.cost_to_go[0, 1, 10] == UNREACHABLE
+    assert beliefs.maps.cost_to_go[0, 2, 8] == beliefs.maps.cost_to_go[0, 1, 10] == UNREACHABLE
+
+
+def test_nobody_else_can_write_the_maps(ascii_scenario):
+    beliefs = mapless(ascii_scenario(RING))
+    beliefs.keep(np.array([True]))
+    for array in beliefs.maps:
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] = 1

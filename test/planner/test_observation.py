@@ -49,8 +49,8 @@ def test_the_lookahead_finds_the_cheapest_way_through_penalties():
                 for onward in map(tuple, (cell + MOVES[1:]).tolist()):
                     if min(onward) >= 0 and max(onward) < 5 and not case.blocked[onward]:
                         heapq.heappush(queue, (cost + 1 + int(terrain[onward]), onward))
-        search = (0, lookahead.ANY_MOVE, 0, lookahead.MAX_EXTRA, lookahead.new_traffic(), workspace)
-        extra, route = lookahead.cheapest_way(terrain, cost_to_go, *start, *search)
+        outlook = lookahead.Outlook(terrain, cost_to_go, *start, 0, lookahead.new_traffic())
+        extra, route = lookahead.cheapest_way(outlook, lookahead.ANY_MOVE, 0, lookahead.MAX_EXTRA, workspace)
         assert extra == lookahead.STEP * (costs[goal] - int(cost_to_go[start]))
         assert tuple(route_cells(start, route)[-1]) == goal
 
@@ -64,10 +64,7 @@ def test_a_route_goes_round_a_parked_robot_once_it_is_heard_and_only_near_robots
     for _ in range(10):
         beacons = observer.announce(cells, scans)
         through.append([0, 2] in route_cells(cells[0], beacons["routes"][0, 0]).tolist())
-        assert observer.listen(cells, Inbox(stack.ids, cells, beacons.view(np.uint8), links)).tolist() == [
-            0,
-            1,
-        ]
+        assert observer.listen(cells, Inbox(stack.ids, cells, beacons, links)).tolist() == [0, 1]
     assert through[0] and not through[-1]
 
 

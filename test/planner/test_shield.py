@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 
 from gnn_planner.planner.arbitration import MAX_CHAIN, arbitrate
-from gnn_planner.planner.inbox import link_neighbours
+from gnn_planner.planner.beacon import BEACON
+from gnn_planner.planner.frustration import PROGRESS
+from gnn_planner.planner.inbox import Inbox, link_neighbours
 from gnn_planner.planner.ranking import RANKING
 from gnn_planner.planner.shield import propose_moves
+from gnn_planner.planner.situation import Situation
 from gnn_planner.world.grid import DOWN, LEFT, MOVES, RIGHT, UP, WAIT
 from gnn_planner.world.scenario import draw_scenario
 from gnn_planner.world.sensing import sense
@@ -19,7 +22,8 @@ def propose(cells, preferences, *, pibt=True, heard=None):
     rankings["moves"] = [sum(move << 3 * place for place, move in enumerate(moves)) for moves in preferences]
     scans = sense(np.zeros((9, 9), bool), cells, cells, 9)
     links = link_neighbours(cells, cells[:heard], 5.0)
-    return propose_moves(pibt, 5, ids, cells, scans, rankings, ids, cells, rankings, links).tolist()
+    situation = Situation(0, ids, cells, scans, np.zeros(len(ids), BEACON), np.zeros(len(ids), PROGRESS))
+    return propose_moves(pibt, 5, situation, rankings, Inbox(ids, cells, rankings, links)).tolist()
 
 
 def test_pibt_pushes_backtracks_and_never_swaps():

@@ -8,7 +8,8 @@ import numpy as np
 
 from gnn_planner.formats.runs import RecordedRun
 from gnn_planner.planner.model import Model
-from gnn_planner.planner.planner import Planner, Scoring
+from gnn_planner.planner.planner import Planner
+from gnn_planner.planner.ranking import Scoring
 from gnn_planner.planner.settings import Settings
 from gnn_planner.simulation.batch.lockstep import step_fleet
 from gnn_planner.simulation.batch.stack import Stack

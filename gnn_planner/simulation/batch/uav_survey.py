@@ -43,11 +43,11 @@ class Surveys:
     def inform(self, planner: Planner, stack: Stack, cells: Cells) -> None:
         """Call it before each step."""
         owners, firsts, counts = np.unique(stack.owners, return_index=True, return_counts=True)
-        surveys, goals = [self._surveys[owner] for owner in owners], planner.beliefs.goals
+        surveys, goals = [self._surveys[owner] for owner in owners], planner.beliefs.maps.goals
         fleets = [slice(first, first + count) for first, count in zip(firsts, counts, strict=True)]
         changes = [survey.step(cells[own], goals[own]) for survey, own in zip(surveys, fleets, strict=True)]
         if any(changes):
-            maps = np.full((len(surveys), *planner.beliefs.terrain.shape[1:]), UNSEEN, np.uint8)
+            maps = np.full((len(surveys), *planner.beliefs.maps.terrain.shape[1:]), UNSEEN, np.uint8)
             for index, survey in enumerate(surveys):
                 maps[index, : survey.known.shape[0], : survey.known.shape[1]] = survey.known
             planner.set_overhead(maps if len(maps) == 1 else np.repeat(maps, counts, axis=0))
