@@ -41,8 +41,10 @@ setup(
         "opencv-python-headless",
         f"opencv-python-headless<4.12; {WITH_NUMPY_1}",
         "pillow>=10.2",
+        "pydantic>=2.7",
         "pyyaml",
         "rich",
+        "typing_extensions",
     ],
     extras_require={
         # Only where no ROS 2 is sourced: these wheels reorder LD_LIBRARY_PATH and so break a system install.

@@ -15,9 +15,9 @@ from swarm_runs import ALL_UP, RESULT, format_megabytes, running, write_random_s
 
 from gnn_planner.bringup.grid_backend import grid_processes
 from gnn_planner.bringup.processes import Process, simulation_environment
+from gnn_planner.bringup.run_options import GridOptions
 from gnn_planner.bringup.simulated_run import prepare_simulation
 from gnn_planner.bringup.supervisor import start_process, stop_processes
-from gnn_planner.planner.settings import Settings
 
 
 def time_plain_round(peers: int, rounds: int) -> tuple[float, float]:
@@ -45,7 +45,7 @@ def time_plain_round(peers: int, rounds: int) -> tuple[float, float]:
 def main(robots: int, side: int, seed: int, rounds: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         scenario = write_random_scenario(folder, side, robots, seed)
-        with running(grid_processes(prepare_simulation(scenario, Settings(), supervisor=os.getpid()))) as run:
+        with running(grid_processes(prepare_simulation(GridOptions(scenario=scenario), os.getpid()))) as run:
             run.read_until(ALL_UP)
             start_cpu = run.cpu_seconds()
             result = run.read_until(RESULT)

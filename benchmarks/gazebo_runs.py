@@ -17,8 +17,9 @@ from pathlib import Path
 import numpy as np
 from swarm_runs import running
 
-from gnn_planner.bringup.gazebo_backend import GazeboOptions, prepare_gazebo
+from gnn_planner.bringup.gazebo_backend import prepare_gazebo
 from gnn_planner.bringup.hardware_backend import member_processes
+from gnn_planner.bringup.run_options import GazeboOptions
 from gnn_planner.bringup.simulated_run import prepare_simulation
 from gnn_planner.formats.movingai import write_scenario
 from gnn_planner.formats.run_record import parse_run_record
@@ -65,10 +66,9 @@ def run_case(case: Case, folder: Path, max_steps: int, speed: float) -> dict:
     folder.mkdir(parents=True, exist_ok=True)
     file = share_path("config", "demo", "demo.scen") if case.demo else write_arena(folder, case.seed)
     settings, record = Settings(seed=case.seed, prior_map=False), folder / "run.jsonl"
-    run = prepare_simulation(
-        file, settings, supervisor=os.getpid(), uav=True, max_steps=max_steps, paths_file=record
-    )
-    fleet, fleet_file, world = prepare_gazebo(run, replace(case.options, speed=speed), folder)
+    given = {"scenario": file, "settings": settings, "max_steps": max_steps, "paths": record, "speed": speed}
+    run = prepare_simulation(replace(case.options, uav=True, **given), os.getpid())
+    fleet, fleet_file, world = prepare_gazebo(run, folder)
     events, outcome = [], None
     with running(world + member_processes(fleet_file, fleet, None, run.supervisor)) as swarm:
         referee, *_, uav = swarm.children

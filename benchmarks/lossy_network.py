@@ -22,10 +22,10 @@ from swarm_runs import ALL_UP, RESULT, running, write_random_scenario
 
 from gnn_planner.bringup.grid_backend import grid_processes
 from gnn_planner.bringup.processes import Process
+from gnn_planner.bringup.run_options import GridOptions
 from gnn_planner.bringup.simulated_run import prepare_simulation
 from gnn_planner.bringup.supervisor import start_process
 from gnn_planner.formats.scenarios import load_scenario
-from gnn_planner.planner.settings import Settings
 from gnn_planner.world.validator import find_violations
 
 SUBNET = "10.77.0"  # the world is .1, and the robots follow
@@ -103,10 +103,8 @@ def main(robots: int, side: int, seed: int, loss: float, down: float) -> None:
             Path(folder) / "paths.jsonl",
         )
         scenario = load_scenario(scenario_file)
-        simulation = prepare_simulation(
-            scenario_file, Settings(), supervisor=os.getpid(), paths_file=paths_file
-        )
-        world, *fleet = grid_processes(simulation, step_time=0.5)
+        options = GridOptions(scenario=scenario_file, paths=paths_file, step_time=0.5)
+        world, *fleet = grid_processes(prepare_simulation(options, os.getpid()))
         processes = [
             on_the_network(world, WORLD_TIMING),
             *(on_the_network(robot, ROBOT_TIMING) for robot in fleet),

@@ -17,8 +17,9 @@ import numpy as np
 
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.learning.episodes import Episode
+from gnn_planner.planner.manifest import MAX_R_COMM
 from gnn_planner.planner.model import Model
-from gnn_planner.planner.settings import MAX_R_COMM, Settings
+from gnn_planner.planner.settings import Settings
 from gnn_planner.search.experts import solve
 from gnn_planner.simulation.batch.lockstep import run_scenarios
 from gnn_planner.world.grid import Cells, Paths

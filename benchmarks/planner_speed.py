@@ -20,7 +20,6 @@ import click
 import numpy as np
 
 from gnn_planner.cli.main import main as gnn_planner
-from gnn_planner.cli.options import robots_option
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.planner import escape
 from gnn_planner.planner.arbitration import arbitrate
@@ -36,6 +35,7 @@ from gnn_planner.world.maps import random_map
 from gnn_planner.world.scenario import Scenario, draw_scenario
 
 clock = time.thread_time
+robots_option = click.option("--robots", type=int, help="Take the first N robots of each scenario.")
 files_argument = click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
 
 

@@ -13,9 +13,9 @@ import numpy as np
 from swarm_runs import ALL_UP, RESULT, format_megabytes, running
 
 from gnn_planner.bringup.grid_backend import grid_processes
+from gnn_planner.bringup.run_options import GridOptions
 from gnn_planner.bringup.simulated_run import prepare_simulation
 from gnn_planner.formats.movingai import write_scenario
-from gnn_planner.planner.settings import Settings
 from gnn_planner.world.scenario import Scenario
 
 
@@ -36,7 +36,7 @@ def main(steps: int, robots: int) -> None:
         write_scenario(scenario_file, winding_corridor(steps, robots))
         with running(
             grid_processes(
-                prepare_simulation(scenario_file, Settings(), supervisor=os.getpid(), max_steps=steps)
+                prepare_simulation(GridOptions(scenario=scenario_file, max_steps=steps), os.getpid())
             )
         ) as run:
             run.read_until(ALL_UP)

@@ -22,21 +22,20 @@ import rclpy
 from nav_msgs.msg import OccupancyGrid
 from rclpy.executors import SingleThreadedExecutor
 
-from gnn_planner.bringup.gazebo_backend import GazeboOptions, prepare_gazebo
+from gnn_planner.bringup.gazebo_backend import prepare_gazebo
 from gnn_planner.bringup.hardware_backend import member_processes
 from gnn_planner.bringup.processes import simulation_environment
+from gnn_planner.bringup.run_options import GazeboOptions
 from gnn_planner.bringup.simulated_run import prepare_simulation
 from gnn_planner.bringup.supervisor import start_process, stop_processes
 from gnn_planner.errors import InputError
 from gnn_planner.fleet import names
-from gnn_planner.fleet.members import UAV_NAME
 from gnn_planner.formats.movingai import write_scenario
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.nodes import messages
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.qos import LATCHED
 from gnn_planner.nodes.uav.camera_feed import CameraFeed
-from gnn_planner.planner.settings import Settings
 from gnn_planner.uav.camera import Camera, Pose3
 from gnn_planner.uav.overhead_grid import resample_overhead
 from gnn_planner.uav.overhead_map import OverheadMap
@@ -67,10 +66,13 @@ def draw_arena(kind: str, robots: int, folder: Path) -> Path:
 
 
 def record(file: Path, robots: int, out: Path) -> None:
-    run = prepare_simulation(file, Settings(prior_map=False), supervisor=os.getpid(), robots=robots, uav=True)
-    fleet, fleet_file, processes = prepare_gazebo(run, GazeboOptions(stay=True, wait_for_nodes=False))
-    processes += member_processes(fleet_file, fleet, UAV_NAME, os.getpid())
-    rclpy.init(args=["--ros-args", "-r", f"__ns:={names.in_fleet(fleet.name, UAV_NAME)}"])
+    options = GazeboOptions(
+        scenario=file, robots=robots, uav=True, stay=True, world_only=out.with_suffix(".world")
+    )
+    run = prepare_simulation(options, os.getpid())
+    fleet, fleet_file, processes = prepare_gazebo(run, options.world_only)
+    processes += member_processes(fleet_file, fleet, names.UAV, os.getpid())
+    rclpy.init(args=["--ros-args", "-r", f"__ns:={names.in_fleet(fleet.name, names.UAV)}"])
     node, executor, frame = PolledNode("recorder"), SingleThreadedExecutor(), run.scenario.frame
     feed, pictures, published = CameraFeed(node, fleet.uav), [], np.full(run.scenario.blocked.shape, UNSEEN)
 

@@ -1,5 +1,6 @@
 """The error for anything a user can put right."""
 
+import difflib
 from collections.abc import Collection
 
 
@@ -15,6 +16,6 @@ class InputError(ValueError):
         return f"{self.source}: {' '.join(self.cause.split())}"
 
 
-def check_choice(source: str, value: object, allowed: Collection[str]) -> None:
-    if value not in allowed:
-        raise InputError(source, f"{value!r} is not one of {', '.join(allowed)}")
+def suggest(word: str, known: Collection[str], plural: str) -> str:
+    guesses = difflib.get_close_matches(word[:40].lower(), known, n=1)
+    return f"did you mean {guesses[0]}?" if guesses else f"the {plural} are {', '.join(known) or 'missing'}"

@@ -1,11 +1,12 @@
 """Runs a swarm to the end: `ros2 launch gnn_planner swarm.launch.py [scenario:=FILE] [robots:=N] ...`.
 
 `ros2` often runs on a Python that has neither numba nor onnxruntime, so this file imports nothing of ours.
-It asks the `swarm` command to check the inputs and list the processes, and starts those.
+It asks the `swarm` command for its options, and then to check the inputs and list the processes to start.
 """
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -19,45 +20,22 @@ from launch_ros.actions import Node
 
 from launch import LaunchDescription
 
-# Each but the scenario is the `swarm` option of the same name, and has that option's default.
-ARGUMENTS = {
-    "scenario": "A scenario or a map. By default, the bundled demo.",
-    "map_file": "The .map of a MovingAI scenario. By default, the one that it names.",
-    "robots": "Take the scenario's first N robots. By default, all.",
-    "model": "A shipped model's name or a model folder.",
-    "backend": "What the robots run on: grid (the default), gazebo or hardware.",
-    "fleet": "Hardware: the fleet file.",
-    "robot": "Hardware: start only this robot, or `uav`. By default, all.",
-    "seed": "Breaks ties, and draws starts and goals on a bare map.",
-    "max_steps": "Give up after this many steps.",
-    "step_time": "Make each step last at least this many seconds.",
-    "paths": "Write the paths to this file.",
-    "cell_size": "A cell's side in metres.",
-    "robot_radius": "A robot's radius in metres.",
-    "world_only": "Gazebo: start no robot's node, and write a fleet file to this folder.",
-}
-# These take true or false.
-FLAGS = {
-    "uav": "Robots start with no map, and a UAV maps for them.",
-    "gui": "Gazebo: open its window.",
-    "stay": "Wait for new goals once all are home, until Ctrl-C.",
-    "lifelong": "Grid: hand out goal after goal, and report throughput.",
-}
-
 
 def generate_launch_description():
+    arguments = ask_swarm("--list-arguments")
     declarations = [
-        DeclareLaunchArgument(name, default_value="", description=text) for name, text in ARGUMENTS.items()
+        DeclareLaunchArgument(
+            one["name"], default_value="" if one["values"] else "false", description=one["meaning"]
+        )
+        for one in arguments
     ]
-    declarations += [
-        DeclareLaunchArgument(name, default_value="false", description=text) for name, text in FLAGS.items()
-    ]
-    return LaunchDescription([*declarations, OpaqueFunction(function=start_swarm)])
+    return LaunchDescription([*declarations, OpaqueFunction(function=start_swarm, args=[arguments])])
 
 
-def start_swarm(context):
-    flags = [f"--{name}" for name in FLAGS if IfCondition(LaunchConfiguration(name)).evaluate(context)]
-    processes = list_processes({name: context.launch_configurations[name] for name in ARGUMENTS}, flags)
+def start_swarm(context, arguments):
+    arguments = sorted(arguments, key=lambda one: one["flag"] == "--")  # after which no option may come
+    words = [word for one in arguments for word in spell(context, one["name"], one["flag"], one["values"])]
+    processes = ask_swarm(f"--list-for-pid={os.getpid()}", *words)
     exits = []
     status = 0
 
@@ -89,14 +67,19 @@ def start_swarm(context):
     return nodes
 
 
-def list_processes(arguments, flags):
-    scenario = arguments.pop("scenario")
-    options = [f"--{name.replace('_', '-')}={value}" for name, value in arguments.items() if value]
-    command = [*find_gnn_planner(), "swarm", f"--list-for-pid={os.getpid()}", *options, *flags, "--"]
-    listing = subprocess.run(command + [scenario] * bool(scenario), stdout=subprocess.PIPE, check=False)
-    if listing.returncode:
-        sys.exit(listing.returncode)  # the command has printed the cause
-    return json.loads(listing.stdout)
+def spell(context, name, flag, values):
+    """A launch argument as the command's words. Several values may be written `1 2` or `[1, 2]`."""
+    if not values:
+        return [flag] * IfCondition(LaunchConfiguration(name)).evaluate(context)
+    text = context.launch_configurations[name]
+    return [flag, *(re.findall(r"[^][,\s]+", text) if values > 1 else [text])] if text else []
+
+
+def ask_swarm(*words):
+    answer = subprocess.run([*find_gnn_planner(), "swarm", *words], stdout=subprocess.PIPE, check=False)
+    if answer.returncode:
+        sys.exit(answer.returncode)  # the command has printed the cause
+    return json.loads(answer.stdout)
 
 
 def find_gnn_planner():

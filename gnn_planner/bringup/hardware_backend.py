@@ -7,7 +7,6 @@ from gnn_planner.errors import InputError
 from gnn_planner.fleet import names
 from gnn_planner.fleet.fleet import Fleet, check_amcl_map
 from gnn_planner.fleet.fleet_file import read_fleet
-from gnn_planner.fleet.members import UAV_NAME
 from gnn_planner.planner.model import Model
 from gnn_planner.robot.warm_up import load_kernels
 
@@ -16,7 +15,7 @@ def hardware_processes(fleet_file: Path, robot: str | None, supervisor: int) -> 
     """Check the fleet file and compile the kernels. Returns the processes of `robot`, or of all."""
     fleet = read_fleet(fleet_file)
     processes = member_processes(fleet_file, fleet, robot, supervisor)
-    if robot != UAV_NAME:
+    if robot != names.UAV:
         load_kernels(Model.load(fleet.settings.model), fleet.settings)
     return processes
 
@@ -25,16 +24,16 @@ def member_processes(fleet_file: Path, fleet: Fleet, robot: str | None, supervis
     fleet.robot_timing()  # refuses times that the robots cannot keep
     if fleet.map and any(member.topics.reads_amcl for member in fleet.robots):
         check_amcl_map(fleet.map, fleet.grid()[1])
-    if robot == UAV_NAME and not fleet.uav:
+    if robot == names.UAV and not fleet.uav:
         raise InputError(fleet_file, "it has no uav section")
-    if robot and robot != UAV_NAME:
+    if robot and robot != names.UAV:
         fleet.robot_id(robot)  # refuses a name that is not in the fleet
-    everyone = [member.name for member in fleet.robots] + [UAV_NAME] * bool(fleet.uav)
+    everyone = [member.name for member in fleet.robots] + [names.UAV] * bool(fleet.uav)
     # Real robots use DDS as their shell has set it up.
     environment = simulation_environment() if names.is_simulation(fleet.name) else ONE_THREAD
     return [
         node_process(
-            "uav" if name == UAV_NAME else "physical",
+            "uav" if name == names.UAV else "physical",
             name,
             names.in_fleet(fleet.name, name),
             environment,

@@ -1,75 +1,55 @@
 """One simulated run, on any backend."""
 
 import secrets
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, TypeVar
 
+from gnn_planner.bringup.processes import Process, node_process, simulation_environment
+from gnn_planner.bringup.run_options import SimulationOptions
 from gnn_planner.errors import InputError
 from gnn_planner.fleet import names
-from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.planner.manifest import Manifest
 from gnn_planner.planner.model import Model
-from gnn_planner.planner.settings import Settings
 from gnn_planner.robot.warm_up import load_kernels
-from gnn_planner.world.gridding import Gridding
 from gnn_planner.world.scenario import Scenario
 
 MAX_SWARM_ROBOTS = 100  # a DDS domain has ports for 120 processes on one host
+Options = TypeVar("Options", bound=SimulationOptions)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Simulation:
-    scenario_file: Path
-    map_file: Path | None  # in place of the map that the scenario names
+@dataclass(frozen=True)
+class Simulation(Generic[Options]):
+    options: Options
     scenario: Scenario
-    gridding: Gridding
-    settings: Settings
     manifest: Manifest
     supervisor: int  # a process id. The run's processes end by themselves if it dies
-    max_steps: int | None
-    paths_file: Path | None
-    uav: bool
     # The fleet's name, which keeps simulations that run at once apart.
     name: str = field(default_factory=lambda: names.SIMULATION + secrets.token_hex(3))
 
-    @property
-    def scenario_parameters(self) -> dict[str, Any]:
-        """Those with which a node's `read_scenario` gets this scenario again."""
-        files = {"scenario": str(self.scenario_file), "map_file": self.map_file and str(self.map_file)}
-        return {**files, "robots": self.scenario.robots, "seed": self.settings.seed, **asdict(self.gridding)}
+    def process(
+        self,
+        node: str,
+        parameters: dict[str, Any],
+        member: str = "",
+        environment: dict[str, str] | None = None,
+    ) -> Process:
+        """In the fleet's namespace, or in that of one `member`."""
+        label = node if member in ("", names.UAV) else member
+        namespace = names.in_fleet(self.name, *filter(None, [member]))
+        environment = simulation_environment() | (environment or {})
+        return node_process(node, label, namespace, environment, supervisor=self.supervisor, **parameters)
 
 
-def prepare_simulation(
-    scenario_file: Path,
-    settings: Settings,
-    *,
-    supervisor: int,
-    map_file: Path | None = None,
-    gridding: Gridding | None = None,
-    robots: int | None = None,
-    max_steps: int | None = None,
-    paths_file: Path | None = None,
-    uav: bool = False,
-) -> Simulation:
+def prepare_simulation(options: Options, supervisor: int) -> Simulation[Options]:
     """Check the inputs and compile the kernels, once for all the robots."""
-    gridding = gridding or Gridding()
-    scenario = load_scenario(scenario_file, robots, settings.seed, gridding=gridding, map_file=map_file)
+    scenario, paths = options.load_scenario(), options.paths
     if scenario.robots > MAX_SWARM_ROBOTS:
         cause = f"{scenario.robots} robots, but a swarm runs at most {MAX_SWARM_ROBOTS} processes"
-        raise InputError(scenario_file, f"{cause}; ask for fewer")
+        raise InputError(options.scenario, f"{cause}; ask for fewer")
+    settings = replace(options.settings, prior_map=False) if options.uav else options.settings
     model = Model.load(settings.model)
     load_kernels(model, settings)
-    return Simulation(
-        scenario_file=scenario_file,
-        map_file=map_file,
-        scenario=scenario,
-        gridding=gridding,
-        settings=settings,
-        manifest=model.manifest,
-        supervisor=supervisor,
-        max_steps=max_steps,
-        # Another process writes it, and /dev/fd/N, a shell's name for a pipe, means nothing there.
-        paths_file=paths_file and paths_file.parent.resolve() / paths_file.name,
-        uav=uav,
-    )
+    # Another process writes it, and /dev/fd/N, a shell's name for a pipe, means nothing there.
+    paths = paths and paths.parent.resolve() / paths.name
+    options = replace(options, settings=settings, paths=paths, robots=scenario.robots)
+    return Simulation(options, scenario, model.manifest, supervisor)

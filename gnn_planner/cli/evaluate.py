@@ -5,74 +5,58 @@ from pathlib import Path
 
 import click
 
+from gnn_planner.bringup.run_options import LockstepOptions
 from gnn_planner.cli.eval_results import describe, group_by_team_size, list_trouble, summarise
 from gnn_planner.cli.options import (
     OutputPath,
-    gridding_options,
     jobs_option,
-    lifelong_option,
-    map_file_option,
-    run_options,
+    options_of,
     scenarios_argument,
     time_limit_option,
-    uav_option,
 )
 from gnn_planner.cli.outputs import ProgressBar, print_table, record_rows, record_runs
 from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.errors import InputError
-from gnn_planner.formats.scenarios import load_scenario
-from gnn_planner.planner.settings import Settings
 from gnn_planner.search.experts import SOLVERS
 from gnn_planner.simulation.evaluation import Trial, evaluate, load_model_once
 from gnn_planner.simulation.floor.faults import Faults
-from gnn_planner.world.gridding import Gridding
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 @click.command("eval")
 @scenarios_argument
-@map_file_option
+@options_of(LockstepOptions)
 @jobs_option
 @click.option("--expert", type=click.Choice(SOLVERS), help="Compare flowtime with this expert.")
 @time_limit_option
 @click.option("--loss", type=click.FloatRange(0, 1), help="The share of packets that the radio drops.")
 @click.option("--delay-ms", type=click.FloatRange(0, 60_000), help="The longest that a packet is delayed.")
 @click.option("--crash", type=click.IntRange(min=0), metavar="N", help="N robots die on their way.")
-@lifelong_option
-@uav_option
-@run_options
 @click.option("--csv", "csv_file", type=OutputPath(), help="Write a row for each case here.")
 @click.option("--plot", "plot_file", type=OutputPath(), help="Draw the results here, as PNG, SVG or PDF.")
-@gridding_options
 def command(
     files: tuple[Path, ...],
-    map_file: Path | None,
+    options: LockstepOptions,
     jobs: int,
     expert: str | None,
     time_limit: float | None,
     loss: float | None,
     delay_ms: float | None,
     crash: int | None,
-    lifelong: bool,
-    uav: bool,
-    settings: Settings,
-    robots: int | None,
-    max_steps: int | None,
-    paths_file: Path | None,
     csv_file: Path | None,
     plot_file: Path | None,
-    gridding: Gridding,
 ) -> None:
     """Evaluate a model without ROS. Exits with 1 after a collision.
 
     With --loss, --delay-ms or --crash, each robot's own state machine runs over a faulty radio.
     """
+    settings, uav = options.settings, options.uav
     if time_limit and not expert:
         raise click.UsageError("--time-limit is for --expert")
     if plot_file and plot_file.suffix.lower() not in _PLOT_SUFFIXES:
         raise InputError(plot_file, f"a plot's name must end in one of {', '.join(_PLOT_SUFFIXES)}")
-    check_outputs([*files, map_file], paths_file, csv_file, plot_file, models=[settings.model])
+    check_outputs([*files, options.map_file], options.paths, csv_file, plot_file, models=[settings.model])
     faults = None
     if (loss, delay_ms, crash) != (None, None, None):
         faults = Faults(
@@ -80,16 +64,14 @@ def command(
         )
     trial = Trial(
         settings=settings,
-        max_steps=max_steps,
-        lifelong=lifelong,
+        max_steps=options.max_steps,
+        lifelong=options.lifelong,
         uav=uav,
         faults=faults,
         expert=expert,
         expert_seconds=time_limit,
     )
-    scenarios = [
-        load_scenario(file, robots, settings.seed, gridding=gridding, map_file=map_file) for file in files
-    ]
+    scenarios = [options.load(file, settings.seed) for file in files]
     details = {
         "source": "eval on a faulty radio" if faults else "eval with a UAV" if uav else "eval",
         "settings": trial.settings,
@@ -97,7 +79,7 @@ def command(
         "lockstep": not (faults or uav),
     }
     cases, bar = [], ProgressBar("evaluating", len(scenarios))
-    with record_runs(paths_file) as record_run, record_rows(csv_file) as record_row:
+    with record_runs(options.paths) as record_run, record_rows(csv_file) as record_row:
         outcomes = bar.track(evaluate(scenarios, trial, jobs, bar.note))
         for scenario, outcome in zip(scenarios, outcomes, strict=True):
             cases.append(describe(outcome, trial))

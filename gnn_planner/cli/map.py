@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from rich.console import Console
 
-from gnn_planner.cli.options import OutputPath, gridding_options, map_file_option
+from gnn_planner.cli.options import OutputPath, map_file_option, options_of
 from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.errors import InputError
 from gnn_planner.formats.movingai import write_map
@@ -22,7 +22,7 @@ _MAX_LISTED = 20
 @click.command("map")
 @click.argument("file", type=click.Path(path_type=Path))
 @map_file_option
-@gridding_options
+@options_of(Gridding, "gridding")
 @click.option(
     "--out", type=OutputPath(".map"), metavar="OUT.png|OUT.map", help="Write a picture, or a MovingAI map."
 )

@@ -1,22 +1,21 @@
-"""Options that several commands share."""
+"""Options that several commands share, and those that a schema's fields define."""
 
 import functools
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import fields
+import typing
+from collections.abc import Callable
+from dataclasses import Field
 from pathlib import Path
 from typing import Any
 
 import click
 
+from gnn_planner.bringup.run_options import ARGUMENT, CaseOptions
 from gnn_planner.errors import InputError
-from gnn_planner.planner.settings import SHIELDS, Settings
+from gnn_planner.schema import keys_of, parse
 from gnn_planner.search.experts import DEFAULT_TIME_LIMIT
-from gnn_planner.simulation.lifelong import DEFAULT_STEPS
-from gnn_planner.world.clearance import DEFAULT_CELL_SIZE, DEFAULT_RADIUS
-from gnn_planner.world.gridding import Gridding
 
-MAX_STEPS = 1_000_000
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 
 def refuse_nan(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
@@ -44,11 +43,6 @@ class OutputPath(click.Path):
 scenarios_argument = click.argument(
     "files", metavar="SCEN...", nargs=-1, required=True, type=click.Path(path_type=Path)
 )
-map_file_option = click.option(
-    "--map-file",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The .map of a MovingAI scenario. By default, the one that it names.",
-)
 jobs_option = click.option(
     "--jobs", type=click.IntRange(1, 1024), default=1, help="Processes to spread the cases over."
 )
@@ -59,68 +53,77 @@ time_limit_option = click.option(
     callback=refuse_nan,
     help=f"CPU seconds a case; lacam uses them all. Unset: {DEFAULT_TIME_LIMIT:g}, and lacam ends early.",
 )
-robots_option = click.option(
-    "--robots", type=click.IntRange(min=1), metavar="N", help="Take a scenario's first N robots, not all."
-)
-paths_option = click.option(
-    "--paths", "paths_file", type=OutputPath(), help="Write the paths here, one JSON line a scenario."
-)
-lifelong_option = click.option(
-    "--lifelong",
-    is_flag=True,
-    help=f"Hand out goal after goal for --max-steps, {DEFAULT_STEPS} by default, and report throughput.",
-)
-uav_option = click.option("--uav", is_flag=True, help="Robots start with no map, and a UAV maps for them.")
-_GRIDDING_OPTIONS = (
-    click.option("--cell-size", default=DEFAULT_CELL_SIZE, metavar="M", help="A cell's side in metres."),
-    click.option("--robot-radius", default=DEFAULT_RADIUS, metavar="M", help="A robot's radius in metres."),
-    click.option(
-        "--grid-offset",
-        type=(float, float),
-        metavar="X Y",
-        help="Metres from a Nav2 map's origin to the grid's. By default none, unless another connects more.",
-    ),
-)
-_RUN_OPTIONS = (
-    robots_option,
-    click.option("--model", default="default", metavar="NAME|DIR", help="A shipped model or a model folder."),
-    click.option("--seed", default=0, help="Breaks ties, and draws starts and goals on a bare map."),
-    click.option(
-        "--max-steps",
-        type=click.IntRange(1, MAX_STEPS),
-        help="Give up after this many steps. By default it grows with the map and the fleet.",
-    ),
-    click.option("--r-comm", type=float, help="Radio range in cells. By default, the model's."),
-    click.option("--map/--no-map", "prior_map", default=True, help="Whether robots know the map in advance."),
-    click.option("--escape/--no-escape", default=True, help="Whether stuck robots plan a way out together."),
-    click.option("--shield", type=click.Choice(SHIELDS), default="pibt", help="How rankings become moves."),
-    click.option("--delayed-hops", is_flag=True, help="Exchange features once a step, not once a hop."),
-    paths_option,
-)
+# By a path option's metavar
+_PATHS = {
+    "FILE": click.Path(dir_okay=False, path_type=Path),
+    "DIR": click.Path(file_okay=False, path_type=Path),
+    "OUT": OutputPath(),
+}
 
 
-def run_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command `settings`, `robots`, `max_steps` and `paths_file`."""
+def options_of(kind: type, name: str = "options") -> Decorator:
+    """Gives a command an option for each field of a schema, and their checked values as `name`."""
 
-    @functools.wraps(command)
-    def with_settings(**options: Any) -> None:
-        settings = Settings(**{field.name: options.pop(field.name) for field in fields(Settings)})
-        command(settings=settings, **options)
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def with_options(**values: Any) -> None:
+            options: Any = parse(kind, {key: values.pop(key) for key in keys_of(kind)})
+            command(**values, **{name: options})
 
-    return _add_options(with_settings, _RUN_OPTIONS)
+        return add_options(*keys_of(kind).values())(with_options)
 
-
-def gridding_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command `gridding`."""
-
-    @functools.wraps(command)
-    def with_gridding(
-        cell_size: float, robot_radius: float, grid_offset: tuple[float, float] | None, **options: Any
-    ) -> None:
-        command(gridding=Gridding(cell_size, robot_radius, grid_offset), **options)
-
-    return _add_options(with_gridding, _GRIDDING_OPTIONS)
+    return decorate
 
 
-def _add_options(command: Callable[..., None], options: Sequence[Callable[..., Any]]) -> Callable[..., None]:
-    return functools.reduce(lambda wrapped, option: option(wrapped), reversed(options), command)
+def add_options(*entries: Field) -> Decorator:
+    """The command gets each value by its field's name, unchecked but for its type."""
+    return lambda command: functools.reduce(
+        lambda inner, entry: _as_click(entry)(inner), entries[::-1], command
+    )
+
+
+def flags_of(entry: Field) -> list[str]:
+    """The last is the one that departs from the default."""
+    flag = (entry.metadata["flag"] or entry.name).replace("_", "-")
+    if flag == ARGUMENT:
+        return [ARGUMENT]
+    return [f"--{flag}", f"--no-{flag}"] if entry.default is True else [f"--{flag}"]
+
+
+def as_launch_argument(entry: Field) -> dict[str, Any]:
+    """`values` is how many words follow the flag."""
+    *others, flag = flags_of(entry)
+    kind, meaning = _bare_type(entry.type), entry.metadata["meaning"]
+    if others:
+        meaning = f"The opposite of {others[0]}. {meaning}"
+    elif entry.default and flag != ARGUMENT:
+        meaning += f" By default, {entry.default}."
+    values = len(kind) if isinstance(kind, tuple) else int(kind is not bool)
+    return {
+        "name": flag[2:].replace("-", "_") or entry.name,
+        "flag": flag,
+        "values": values,
+        "meaning": meaning,
+    }
+
+
+def _as_click(entry: Field) -> Decorator:
+    kind, metavar, flags = _bare_type(entry.type), entry.metadata["metavar"], "/".join(flags_of(entry))
+    given = {"default": entry.default, "metavar": metavar}
+    if kind is Path:
+        kind = _PATHS.get(metavar) or click.Path(path_type=Path)
+    if flags == ARGUMENT:
+        return click.argument(entry.name, type=kind, **given)
+    given |= {"is_flag": True} if kind is bool else {"type": kind}
+    return click.option(flags, entry.name, help=entry.metadata["meaning"], **given)
+
+
+def _bare_type(kind: Any) -> Any:
+    """Without its limits and its None."""
+    origin, parts = typing.get_origin(kind), typing.get_args(kind)
+    if origin is tuple:
+        return tuple(map(_bare_type, parts))
+    return _bare_type(parts[0]) if origin else kind
+
+
+map_file_option = add_options(keys_of(CaseOptions)["map_file"])

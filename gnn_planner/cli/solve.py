@@ -10,25 +10,24 @@ from typing import NamedTuple
 import click
 from rich.console import Console
 
+from gnn_planner.bringup.run_options import CaseOptions
 from gnn_planner.cli.options import (
     OutputPath,
-    gridding_options,
+    add_options,
     jobs_option,
-    map_file_option,
-    paths_option,
+    options_of,
     refuse_nan,
-    robots_option,
     scenarios_argument,
     time_limit_option,
 )
 from gnn_planner.cli.outputs import print_table, record_runs, show_progress
 from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.formats.libmrp import write_problem, write_schedule
-from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.formats.text import write_text
+from gnn_planner.planner.settings import Settings
+from gnn_planner.schema import keys_of
 from gnn_planner.search.experts import DEFAULT_WEIGHT, SOLVERS, compile_kernels, solve
 from gnn_planner.workers import map_in_workers
-from gnn_planner.world.gridding import Gridding
 from gnn_planner.world.metrics import Score, score_paths
 from gnn_planner.world.validator import find_violations
 
@@ -43,14 +42,13 @@ class _Case(NamedTuple):
 
 @click.command("solve")
 @scenarios_argument
-@map_file_option
+@options_of(CaseOptions)
 @click.option(
     "--solver",
     type=click.Choice(SOLVERS),
     default="lacam",
     help="cbs is optimal, ecbs is within --weight of it, and lacam takes crowds.",
 )
-@robots_option
 @time_limit_option
 @click.option(
     "--weight",
@@ -60,39 +58,34 @@ class _Case(NamedTuple):
     help="The most that ecbs may cost, as a multiple of the optimum.",
 )
 @click.option("--rotations/--no-rotations", default=True, help="Whether a cycle of robots may move at once.")
-@click.option("--seed", default=0, help="Breaks ties, and draws starts and goals on a bare map.")
-@gridding_options
+@add_options(keys_of(Settings)["seed"])
 @jobs_option
-@paths_option
 @click.option("--problem", type=_OUTPUT, help="Write the one scenario here, as libMultiRobotPlanning YAML.")
 @click.option("--schedule", type=_OUTPUT, help="Write its paths here, as libMultiRobotPlanning YAML.")
 def command(
     files: tuple[Path, ...],
-    map_file: Path | None,
+    options: CaseOptions,
     solver: str,
-    robots: int | None,
     time_limit: float | None,
     weight: float,
     rotations: bool,
     seed: int,
-    gridding: Gridding,
     jobs: int,
-    paths_file: Path | None,
     problem: Path | None,
     schedule: Path | None,
 ) -> None:
     """Plan with a central expert. Exits with 1 unless every case is solved."""
     if (problem or schedule) and len(files) > 1:
         raise click.UsageError("--problem and --schedule take one scenario")
-    scenarios = [load_scenario(file, robots, seed, gridding=gridding, map_file=map_file) for file in files]
-    check_outputs([*files, map_file], paths_file, problem, schedule)
+    scenarios = [options.load(file, seed) for file in files]
+    check_outputs([*files, options.map_file], options.paths, problem, schedule)
     if problem:
         write_problem(problem, scenarios[0])
     expert = functools.partial(
         solve, solver=solver, time_limit=time_limit, seed=seed, rotations=rotations, weight=weight
     )
     by_size, unsolved = defaultdict(list), []
-    with record_runs(paths_file) as record:
+    with record_runs(options.paths) as record:
         with Console(stderr=True).status("loading the solver, which is compiled on first use"):
             compile_kernels(solver)
         solutions = zip(scenarios, map_in_workers(expert, scenarios, jobs), strict=True)

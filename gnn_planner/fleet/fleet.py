@@ -1,67 +1,85 @@
-"""What every machine in a fleet must agree on."""
+"""What every machine in a fleet must agree on: the keys of its fleet file."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from pydantic import AfterValidator
 
 from gnn_planner.driving.follower import fleet_timing
 from gnn_planner.driving.lanes import Lanes
-from gnn_planner.errors import InputError
-from gnn_planner.fleet.members import Member, check_distinct, check_name, check_topic
+from gnn_planner.errors import InputError, suggest
+from gnn_planner.fleet.members import Member, RosName, check_distinct
 from gnn_planner.fleet.names import DEFAULT_FLEET
 from gnn_planner.formats.scenarios import load_map
-from gnn_planner.formats.sections import suggest
 from gnn_planner.planner.settings import Settings
+from gnn_planner.schema import (
+    Name,
+    Number,
+    OptionalTopic,
+    Pair,
+    Switch,
+    keyed,
+    keys_of,
+    schema,
+    validated_as,
+    within,
+)
 from gnn_planner.traffic.timing import Timing
 from gnn_planner.uav.config import Uav
+from gnn_planner.world.cell_checker import CellChecker, Refusals
+from gnn_planner.world.clearance import DEFAULT_CELL_SIZE, DEFAULT_RADIUS
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import Blocked, Cell
-from gnn_planner.world.gridding import Gridding
+from gnn_planner.world.gridding import GivenPose, Gridding
 from gnn_planner.world.scenario import check_map_size
 
-MAX_FLEET_ROBOTS = 1000
 DEFAULT_TURRET_RADIUS = 0.035  # metres; a TurtleBot3's lidar
 _LEAST_YAW = 1e-4  # radians; 1 cm at 100 m
+_REFUSALS = Refusals("is off the grid", "is in a blocked cell; `gnn-planner map` shows them")
+_MapFile = Annotated[
+    Path | None, validated_as(Name | None), AfterValidator(lambda name: Path(name) if name else None)
+]
+_Seconds = Annotated[float, within(0, 3600)]
 
 
-@dataclass(frozen=True, kw_only=True)
+@schema
 class Area:
     """A floor of which there is no map, in metres."""
 
-    origin: Pose = Pose()  # noqa: RUF009 (immutable) of the lower left corner
-    size: tuple[float, float]  # along its x and y
+    origin: GivenPose = Pose()  # of the lower left corner
+    size: Pair  # along its x and y
 
 
-@dataclass(frozen=True, kw_only=True)
+@schema
 class Fleet:
-    name: str = DEFAULT_FLEET  # the namespace of its shared topics
-    map: Path | None = None
-    map_topic: str = ""
+    name: RosName = DEFAULT_FLEET  # the namespace of its shared topics
+    map: _MapFile = None
+    map_topic: OptionalTopic = ""
     area: Area | None = None
-    gridding: Gridding = field(default_factory=Gridding)
-    turret_radius: float = DEFAULT_TURRET_RADIUS  # of what a lidar sees of a teammate
-    sim_clock: bool = False
+    cell_size: Number = DEFAULT_CELL_SIZE
+    grid_offset: Pair | None = None
+    radius: Number = DEFAULT_RADIUS
+    turret_radius: Number = DEFAULT_TURRET_RADIUS  # of what a lidar sees of a teammate
+    sim_clock: Switch = False
     settings: Settings = field(default_factory=Settings)
-    timing: dict[str, float] = field(default_factory=dict)  # overrides of `Timing`
+    timing: Annotated[dict[str, _Seconds], keyed(keys_of(Timing))] = field(default_factory=dict)  # overrides
     robots: tuple[Member, ...]
     uav: Uav | None = None
 
     def __post_init__(self) -> None:
-        check_name("name", self.name)
         if sum(map(bool, (self.map, self.map_topic, self.area))) != 1:
             raise InputError("map", "give exactly one of map, map_topic and area")
-        if self.map_topic:
-            check_topic("map_topic", self.map_topic)
-        for key, topic in vars(self.uav).items() if self.uav else ():
-            if key.endswith("_topic") and topic:
-                check_topic(f"uav.{key}", topic)
-        if self.area and self.gridding.offset and any(self.gridding.offset):
+        if self.area and any(self.grid_offset or ()):
             raise InputError("grid_offset", "an area takes none; move its origin")
         if not 0 < self.turret_radius <= self.gridding.radius:
             raise InputError("turret_radius", "it must be positive, and at most the robot's radius")
-        check_fleet_size(len(self.robots))
         check_distinct(self.name, self.robots)
+
+    @property
+    def gridding(self) -> Gridding:
+        return Gridding(cell_size=self.cell_size, radius=self.radius, offset=self.grid_offset)
 
     def robot_id(self, name: str) -> int:
         names = [member.name for member in self.robots]
@@ -70,7 +88,7 @@ class Fleet:
         return names.index(name)
 
     def robot_timing(self) -> Timing:
-        lanes = Lanes(GridFrame(1, 1, self.gridding.cell_size), self.gridding.radius)
+        lanes = Lanes(GridFrame(1, 1, self.cell_size), self.radius)
         return fleet_timing((member.base for member in self.robots), lanes, self.timing)
 
     def grid(self) -> tuple[Blocked, GridFrame]:
@@ -81,7 +99,7 @@ class Fleet:
             raise InputError(self.map_topic, "the grid comes from this topic, not from the fleet file")
         width, height = map(self.gridding.whole_cells, self.area.size)
         check_map_size("area", height, width)
-        frame = GridFrame(height, width, self.gridding.cell_size, self.area.origin)
+        frame = GridFrame(height, width, self.cell_size, self.area.origin)
         return np.zeros((height, width), np.bool_), frame
 
     def check_places(self, blocked: Blocked, frame: GridFrame) -> None:
@@ -93,10 +111,8 @@ class Fleet:
                     continue
                 cell = frame.cell_at(place[0], place[1])
                 whose = f"{member.name}'s {role} ({place[0]:g}, {place[1]:g})"
-                if not frame.contains(cell):
-                    raise InputError("robots", f"{whose} is off the grid")
-                if blocked[cell]:
-                    raise InputError("robots", f"{whose} is in a blocked cell; `gnn-planner map` shows them")
+                if refusal := CellChecker(blocked, _REFUSALS).refusal(cell):
+                    raise InputError("robots", f"{whose} {refusal}")
                 if (owner := owners.setdefault(cell, member.name)) != member.name:
                     raise InputError("robots", f"{whose} is in the same cell as {owner}'s")
 
@@ -105,8 +121,3 @@ def check_amcl_map(source: object, frame: GridFrame) -> None:
     if abs(frame.origin.yaw) > _LEAST_YAW:
         cause = f"its origin has a yaw of {frame.origin.yaw:g}, which AMCL ignores, so poses would be wrong"
         raise InputError(source, f"{cause}; set it to 0 in the map's YAML file")
-
-
-def check_fleet_size(robots: int) -> None:
-    if not 1 <= robots <= MAX_FLEET_ROBOTS:
-        raise InputError("robots", f"{robots} are listed; a fleet takes 1 to {MAX_FLEET_ROBOTS}")

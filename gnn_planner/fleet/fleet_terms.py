@@ -17,7 +17,7 @@ def terms_of(fleet: Fleet, timing: Timing, manifest: Manifest, walls: Blocked, f
         "version": str(VERSION),  # of the packets
         "robots": _checksum([robot.name for robot in fleet.robots]),  # an id is a place in this list
         "cell_size": _numbers(frame.cell_size),
-        "radius": _numbers(fleet.gridding.radius),
+        "radius": _numbers(fleet.radius),
         "grid_size": f"{frame.width}x{frame.height}",
         "grid_origin": _numbers(*frame.origin),
         "map": _checksum(zlib.crc32(walls.tobytes())),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 MAP_FRAME = "map"
 DEFAULT_FLEET = "fleet"
+UAV = "uav"  # in place of a robot's name
 SIMULATION = "sim_"  # how the name of a simulated fleet begins
 
 DIAGNOSTICS = "diagnostics"  # in the root namespace, where the standard tools look for it

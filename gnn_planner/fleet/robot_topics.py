@@ -1,30 +1,46 @@
 """The topics through which a real robot is driven. Relative names are in the robot's namespace."""
 
-from dataclasses import dataclass
+from typing import Annotated
 
-from gnn_planner.errors import check_choice
+from gnn_planner.errors import InputError
+from gnn_planner.schema import (
+    Name,
+    OptionalTopic,
+    Topic,
+    is_topic,
+    one_of,
+    schema,
+)
 
-COMMAND_TYPES = ("Twist", "TwistStamped")
 POSE_TYPES = ("Odometry", "PoseStamped", "PoseWithCovarianceStamped", "tf")
 POSE_FRAMES = ("map", "odom")
 
 
-@dataclass(frozen=True, kw_only=True)
+@schema
 class RobotTopics:
-    command_topic: str = "cmd_vel"
-    command_type: str = "TwistStamped"
-    scan_topic: str = "scan"
-    pose_topic: str = "odom"  # unused with tf
-    pose_type: str = "Odometry"
-    pose_frame: str = "odom"  # `map`, or `odom`: counted from the robot's start pose
-    odometry_topic: str = ""  # carries the pose on between map-frame poses that come seldom, as AMCL's do
-    base_frame: str = "base_footprint"  # for tf, and for TwistStamped
-    initial_pose_topic: str = ""  # see `initial_poses`
+    command_topic: Topic = "cmd_vel"
+    command_type: Annotated[str, one_of("Twist", "TwistStamped")] = "TwistStamped"
+    scan_topic: Topic = "scan"
+    pose_topic: Name = "odom"  # unused with tf
+    pose_type: Annotated[str, one_of(*POSE_TYPES)] = "Odometry"
+    pose_frame: Annotated[str, one_of(*POSE_FRAMES)] = "odom"  # `odom` is counted from the robot's start pose
+    odometry_topic: OptionalTopic = ""  # carries the pose on between map-frame poses that come seldom
+    base_frame: Name = "base_footprint"  # for tf, and for TwistStamped
+    initial_pose_topic: OptionalTopic = ""  # see `initial_poses`
 
     def __post_init__(self) -> None:
-        choices = {"command_type": COMMAND_TYPES, "pose_type": POSE_TYPES, "pose_frame": POSE_FRAMES}
-        for name, allowed in choices.items():
-            check_choice(name, getattr(self, name), allowed)
+        if self.pose_type != "tf" and not is_topic(self.pose_topic):
+            raise InputError("pose_topic", f"{self.pose_topic[:60]!r} is not a ROS topic name")
+        if self.odometry_topic and self.pose_type == "tf":
+            raise InputError("odometry_topic", "tf includes odometry already; remove it")
+        if self.pose_frame == "odom" and (self.odometry_topic or self.pose_type == "tf"):
+            raise InputError("pose_frame", "it must be map, with tf or an odometry_topic")
+
+    @property
+    def in_use(self) -> dict[str, str]:
+        """The topics that the robot uses, by their keys."""
+        topics = {key: topic for key, topic in vars(self).items() if key.endswith("_topic") and topic}
+        return {key: topic for key, topic in topics.items() if (key, self.pose_type) != ("pose_topic", "tf")}
 
     @property
     def reads_amcl(self) -> bool:

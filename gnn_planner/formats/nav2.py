@@ -1,33 +1,40 @@
 """Nav2's maps: a YAML file that names an image."""
 
 import difflib
-from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gnn_planner.errors import InputError
 from gnn_planner.formats.images import read_shades
-from gnn_planner.formats.sections import parse_section, within
 from gnn_planner.formats.text import find_beside
-from gnn_planner.world.frame import Pose
-from gnn_planner.world.gridding import FineMap, is_free
+from gnn_planner.schema import (
+    Name,
+    Number,
+    Share,
+    Switch,
+    keys_of,
+    one_of,
+    parse,
+    schema,
+)
+from gnn_planner.world.gridding import FineMap, GivenPose, is_free
 
 UNMAPPED_GREY = 205  # the saver's unknown, which its own free_thresh of 0.25 reads back as free
 _LOSSY_SPREAD = 3  # greys by which a JPEG or the like shifts a plain area
 
 
-@dataclass(frozen=True, kw_only=True)
+@schema
 class _Description:
-    image: str
-    resolution: float
-    origin: Pose
-    negate: bool = False
-    occupied_thresh: float = within(0.65, 0, 1)
-    free_thresh: float = within(0.196, 0, 1)
-    mode: Literal["trinary", "scale", "raw"] = "trinary"
+    image: Name
+    resolution: Number
+    origin: GivenPose
+    negate: Switch = False
+    occupied_thresh: Share = 0.65
+    free_thresh: Share = 0.196
+    mode: Annotated[str, one_of("trinary", "scale", "raw")] = "trinary"
 
 
 def describes_map(content: dict[str, Any]) -> bool:
@@ -50,12 +57,12 @@ def read_fine_map(path: Path, content: dict[str, Any]) -> FineMap:
 
 def _describe(path: Path, content: dict[str, Any]) -> _Description:
     """Other keys are ignored, as in Nav2. One that looks like a missing key, which Nav2 needs, is a typo."""
-    known = {entry.name for entry in fields(_Description)}
+    known = keys_of(_Description).keys()
     missing = known - content.keys() - {"mode"}
     kept = [
         key for key in content if key in known or difflib.get_close_matches(key[:40], missing, cutoff=0.8)
     ]
-    return parse_section(_Description, {key: content[key] for key in kept}, path)
+    return parse(_Description, {key: content[key] for key in kept}, path)
 
 
 def _free_greys(described: _Description, lossy: bool) -> NDArray[np.bool_]:

@@ -1,82 +1,114 @@
 """The YAML file that `train` reads."""
 
 import hashlib
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BeforeValidator
 
 from gnn_planner.errors import InputError
 from gnn_planner.formats.movingai import read_map
 from gnn_planner.formats.plain_yaml import read_yaml
-from gnn_planner.formats.sections import parse_section, within
-from gnn_planner.planner.manifest import LIMITS, Manifest
+from gnn_planner.planner.manifest import (
+    MAX_MESSAGE_BYTES,
+    Fov,
+    Manifest,
+    Neighbours,
+    RadioRange,
+    Taps,
+    Temperature,
+)
 from gnn_planner.planner.model import find_model, model_beside
+from gnn_planner.planner.settings import Seed
+from gnn_planner.schema import (
+    Name,
+    Share,
+    listed,
+    one_of,
+    parse,
+    require,
+    schema,
+    whole,
+    within,
+)
 from gnn_planner.world.grid import Blocked
 from gnn_planner.world.maps import MAP_GENERATORS
 from gnn_planner.world.scenario import check_free_cell
 
 MAX_BLOCKS = 12
 _USUAL_CROWD = 0.35
+_Bound = TypeVar("_Bound")
+# To draw from. A single number fixes it.
+_Range = Annotated[
+    tuple[_Bound, _Bound],
+    BeforeValidator(lambda ends: (ends[0], ends[-1])),
+    listed("one number or [low, high]", [1, 2]),
+    require(lambda ends: ends[0] <= ends[1], "is not [low, high]"),
+]
 
 
-@dataclass(frozen=True, kw_only=True)
+@schema
 class NetworkRecipe:
-    kind: Literal["default", "paper"] = "default"
-    fov: int = within(9, *LIMITS["fov"])
-    r_comm: float = within(5.0, *LIMITS["r_comm"])
-    taps: int = within(3, *LIMITS["taps"])  # K
-    graph_layers: int = within(1, 1, 2)
-    channels: tuple[int, ...] = within((32,), 1, 512)  # one CNN block each
-    features: int = within(128, 8, LIMITS["message_bytes"][1])
-    message_bytes: int = within(32, 4, LIMITS["message_bytes"][1])  # `paper` sends all its features instead
-    neighbours: int = within(8, *LIMITS["neighbours"])
-    temperature: float = within(0.0, *LIMITS["temperature"])
+    kind: Annotated[str, one_of("default", "paper")] = "default"
+    fov: Fov = 9
+    r_comm: RadioRange = 5.0
+    taps: Taps = 3
+    graph_layers: Annotated[int, whole(1, 2)] = 1
+    channels: Annotated[
+        tuple[Annotated[int, whole(1, 512)], ...],
+        listed(f"one number a CNN block, up to the limit of {MAX_BLOCKS} blocks", range(1, MAX_BLOCKS + 1)),
+    ] = (32,)
+    features: Annotated[int, whole(8, MAX_MESSAGE_BYTES)] = 128
+    message_bytes: Annotated[int, whole(4, MAX_MESSAGE_BYTES)] = 32  # `paper` sends all its features instead
+    neighbours: Neighbours = 8
+    temperature: Temperature = 0.0
 
 
-@dataclass(frozen=True, kw_only=True)
+@schema
 class CaseRecipe:
-    """One part of the mix. A pair is a range to draw from; a single number fixes it."""
+    """One part of the mix."""
 
-    maps: str = "random"  # a generator, or a map file relative to the recipe
-    weight: float = within(1.0, 1e-6, 1e6)
-    side: tuple[int, int] = within((20, 20), 4, 256)
-    obstacles: tuple[float, float] = within((0.1, 0.1), 0, 0.5)
-    robots: tuple[int, int] = within((10, 10), 1, 1000)
+    maps: Name = "random"  # a generator, or a map file relative to the recipe
+    weight: Annotated[float, within(1e-6, 1e6)] = 1.0
+    side: _Range[Annotated[int, whole(4, 256)]] = (20, 20)
+    obstacles: _Range[Annotated[float, within(0, 0.5)]] = (0.1, 0.1)
+    robots: _Range[Annotated[int, whole(1, 1000)]] = (10, 10)
 
 
-@dataclass(frozen=True, kw_only=True)
+@schema
 class ExpertRecipe:
-    solver: Literal["lacam", "ecbs", "cbs"] = "lacam"
-    effort: float = within(1.0, 0.01, 1000)  # scales the work spent on a case
+    solver: Annotated[str, one_of("lacam", "ecbs", "cbs")] = "lacam"
+    effort: Annotated[float, within(0.01, 1000)] = 1.0  # scales the work spent on a case
 
 
-@dataclass(frozen=True, kw_only=True)
+@schema
 class RelabelRecipe:
-    rollouts: int = within(0, 0, 10**6)  # after each round but the last
-    pick: Literal["losses", "failures"] = "losses"
-    share: float = within(0.4, 0, 1)  # of the episodes trained on
+    rollouts: Annotated[int, whole(0, 10**6)] = 0  # after each round but the last
+    pick: Annotated[str, one_of("losses", "failures")] = "losses"
+    share: Share = 0.4  # of the episodes trained on
 
 
-@dataclass(frozen=True, kw_only=True)
+@schema
 class Recipe:
-    seed: int = within(0, 0, 2**31 - 1)
-    start_from: str = ""  # a model to fine-tune, which also fixes `network`
+    seed: Seed = 0
+    start_from: Name = ""  # a model to fine-tune, which also fixes `network`
     network: NetworkRecipe = NetworkRecipe()
-    mix: tuple[CaseRecipe, ...] = (CaseRecipe(),)
-    max_crowd: float = within(
-        _USUAL_CROWD, 0.01, 1
-    )  # the share of a case's connected cells that robots may fill
+    mix: Annotated[tuple[CaseRecipe, ...], listed("a list of cases", range(1, 10**6))] = (CaseRecipe(),)
+    max_crowd: Annotated[float, within(0.01, 1)] = (
+        _USUAL_CROWD  # the share of connected cells robots may fill
+    )
     expert: ExpertRecipe = ExpertRecipe()
     relabel: RelabelRecipe = RelabelRecipe()
-    rounds: int = within(4, 1, 10**4)
-    cases: int = within(500, 1, 10**6)  # labelled before each round
-    samples: int = within(500_000, 100, 10**10)  # trained on in each round
-    batch: int = within(1024, 16, 10**6)
-    optimiser: Literal["muon", "adam"] = "muon"
-    learning_rate: float = within(0.004, 1e-8, 1)
-    weight_decay: float = within(0.01, 0, 1)
-    bad_radio: float = within(0.0, 0, 1)  # the share of episodes with stale and missing neighbours
-    validation_cases: int = within(100, 1, 10**5)
+    rounds: Annotated[int, whole(1, 10**4)] = 4
+    cases: Annotated[int, whole(1, 10**6)] = 500  # labelled before each round
+    samples: Annotated[int, whole(100, 10**10)] = 500_000  # trained on in each round
+    batch: Annotated[int, whole(16, 10**6)] = 1024
+    optimiser: Annotated[str, one_of("muon", "adam")] = "muon"
+    learning_rate: Annotated[float, within(1e-8, 1)] = 0.004
+    weight_decay: Share = 0.01
+    bad_radio: Share = 0.0  # of episodes, which have stale and missing neighbours
+    validation_cases: Annotated[int, whole(1, 10**5)] = 100
 
     def as_dict(self) -> dict[str, Any]:
         """It has `max_crowd` only if that is set, so that releases without the key can read it."""
@@ -88,18 +120,14 @@ class Recipe:
 
 def read_recipe(path: Path) -> Recipe:
     content = read_yaml(path)
-    recipe = parse_section(Recipe, content, path)
-    if recipe.network.fov % 2 == 0:
-        raise InputError(path, "network.fov must be odd")
-    if len(recipe.network.channels) > MAX_BLOCKS:
-        raise InputError(path, f"network.channels lists more than the limit of {MAX_BLOCKS} blocks")
+    recipe = parse(Recipe, content, path)
     read_maps(recipe, path)
     if recipe.start_from:
         if "network" in content:
             raise InputError(path, "start_from fixes the network; remove the network section")
         folder = starting_model(recipe, path.parent)
         network = Manifest.read(folder).recipe.get("network")
-        recipe = replace(recipe, network=parse_section(NetworkRecipe, network, folder, "network."))
+        recipe = replace(recipe, network=parse(NetworkRecipe, network, folder, "network"))
     return recipe
 
 

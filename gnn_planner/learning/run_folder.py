@@ -9,11 +9,11 @@ from pathlib import Path
 
 from gnn_planner.errors import InputError
 from gnn_planner.formats.saving import DRAFTS
-from gnn_planner.formats.sections import parse_section
 from gnn_planner.formats.text import read_text, write_text, writing
 from gnn_planner.learning.cluster import Cluster
 from gnn_planner.learning.recipe import Recipe
 from gnn_planner.planner import manifest
+from gnn_planner.schema import parse
 
 
 @contextmanager
@@ -57,7 +57,7 @@ def _check_same_run(record: Path, recipe: Recipe, inputs: dict[str, str], proces
     except (ValueError, TypeError) as error:
         raise InputError(record, "the file is damaged; name a new folder") from error
     changed = [] if content.pop("processes", None) == processes else ["the number of processes"]
-    earlier = parse_section(Recipe, content, record)
+    earlier = parse(Recipe, content, record)
     changed += [key.name for key in fields(Recipe) if getattr(earlier, key.name) != getattr(recipe, key.name)]
     changed += [name for name, digest in inputs.items() if digests.get(name, digest) != digest]
     if changed:

@@ -14,7 +14,7 @@ _PROGRAMS = {
     "gazebo": "simulation.gazebo_node:GazeboNode",
     "grid_robot": "robot.grid_robot:GridRobotNode",
     "physical": "robot.physical:PhysicalNode",
-    "referee": "simulation.gazebo_referee:RefereeNode",
+    "referee": "simulation.gazebo_referee:GazeboRefereeNode",
     "sky": "simulation.uav_vehicle:UavVehicleNode",
     "stopper": "operator.stopper:StopperNode",
     "uav": "uav.uav_node:UavNode",

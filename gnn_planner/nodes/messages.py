@@ -19,7 +19,7 @@ from gnn_planner.errors import InputError
 from gnn_planner.fleet.names import MAP_FRAME
 from gnn_planner.traffic.signals import Move, Observation
 from gnn_planner.world.frame import GridFrame, Pose
-from gnn_planner.world.grid import MOVES, Blocked, Cell, Cells
+from gnn_planner.world.grid import MOVES, Blocked, Cell
 from gnn_planner.world.sensing import FREE, ROBOT, UNSEEN, WALL
 
 _OCCUPANCY = {FREE: 0, WALL: 100, ROBOT: 50, UNSEEN: -1}
@@ -64,8 +64,8 @@ def pose_of(message: PoseMessage) -> Pose:
     return Pose(message.position.x, message.position.y, yaw)
 
 
-def poses_message(cells: Cells, frame: GridFrame, step: int) -> PoseArray:
-    message = PoseArray(poses=[pose_message(frame.centre(cell)) for cell in cells.tolist()])
+def poses_message(cells: list[Cell], frame: GridFrame, step: int) -> PoseArray:
+    message = PoseArray(poses=[pose_message(frame.centre(cell)) for cell in cells])
     message.header.frame_id, message.header.stamp.sec = MAP_FRAME, step
     return message
 

@@ -6,8 +6,7 @@ import os
 import signal
 import time
 from collections.abc import Callable
-from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
@@ -22,8 +21,6 @@ from rosgraph_msgs.msg import Clock
 
 from gnn_planner.errors import InputError
 from gnn_planner.nodes.qos import NEWEST
-
-Options = TypeVar("Options")
 
 _LONGEST_SLEEP = 0.25  # seconds, so that a signal or a dead supervisor is noticed
 _LARGEST_BATCH = 256  # messages, so that a flood cannot keep the node from acting
@@ -111,11 +108,6 @@ class PolledNode(Node):
         if value is None and default is ...:
             raise InputError(self.get_fully_qualified_name(), f"the parameter {name} is missing")
         return value
-
-    def read_options(self, kind: type[Options]) -> Options:
-        """A dataclass with one parameter for each of its fields."""
-        entries = fields(kind)  # type: ignore[arg-type]
-        return kind(**{entry.name: self.read_parameter(entry.name, entry.default) for entry in entries})
 
     def _spin(self) -> None:
         executor = EventsExecutor()  # a message costs a third of what it does on the default executor

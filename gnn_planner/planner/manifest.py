@@ -2,37 +2,44 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from gnn_planner.errors import InputError
 from gnn_planner.formats.text import read_text
+from gnn_planner.schema import (
+    expect,
+    keys_of,
+    one_of,
+    parse,
+    schema,
+    whole,
+    within,
+)
 
 FORMAT_VERSION = 1
 FILE_NAME = "manifest.json"
-OBSERVATIONS = ("routes", "paper")
-LIMITS = {
-    "fov": (5, 21),
-    "r_comm": (2, 32),  # robots that can contest a cell must hear each other
-    "taps": (1, 8),
-    "hops": (0, 16),
-    "message_bytes": (0, 256),
-    "neighbours": (1, 80),
-    "temperature": (0, 100),
-}
+MAX_R_COMM, MAX_MESSAGE_BYTES = 32, 256
+Fov = Annotated[int, expect("odd, and from 5 to 21", lambda cells: cells in range(5, 22, 2))]  # a side
+RadioRange = Annotated[
+    float, within(2, MAX_R_COMM, "cells")
+]  # robots that can contest a cell must hear each other
+Taps = Annotated[int, whole(1, 8)]  # K
+Neighbours = Annotated[int, whole(1, 80)]  # the nearest this many take part in a hop
+Temperature = Annotated[float, within(0, 100)]  # of the noise added to scores; 0 ranks by score alone
 
 
-@dataclass(frozen=True, kw_only=True)
+@schema
 class Manifest:
-    observation: str
-    fov: int  # cells a side
-    r_comm: float  # cells
-    taps: int  # K
-    hops: int  # feature exchanges a step: K - 1 for each graph layer
-    message_bytes: int
-    neighbours: int  # the nearest this many take part in a hop
-    temperature: float  # of the noise added to scores; 0 ranks by score alone
+    observation: Annotated[str, one_of("routes", "paper")]
+    fov: Fov
+    r_comm: RadioRange
+    taps: Taps
+    hops: Annotated[int, whole(0, 16)]  # feature exchanges a step: K - 1 for each graph layer
+    message_bytes: Annotated[int, whole(0, MAX_MESSAGE_BYTES)]
+    neighbours: Neighbours
+    temperature: Temperature
     digest: str = ""  # SHA-256 of the stages
     recipe: dict[str, Any] = field(default_factory=dict)
 
@@ -56,18 +63,18 @@ class Manifest:
             raise InputError(
                 path, f"model format {version!r:.20} is not known; this release reads {FORMAT_VERSION}"
             )
-        for entry in fields(cls):
-            if not _is_valid(entry.name, entry.type, content.get(entry.name)):
-                raise InputError(path, f"the model is damaged: {entry.name} is missing or out of range")
-        return cls(**{entry.name: content[entry.name] for entry in fields(cls)})
+        given = {key: content.get(key) for key in keys_of(cls)}
+        try:
+            manifest = parse(cls, given)
+            for key, value in given.items():
+                if getattr(manifest, key) != value:  # a program writes it, so nothing is typed loosely
+                    raise InputError(key, "it has the wrong type")
+        except InputError as error:
+            raise InputError(
+                path, f"the model is damaged: {error.source} is missing or out of range"
+            ) from error
+        return manifest
 
 
 def digest_of(stages: list[bytes]) -> str:
     return hashlib.sha256(b"".join(stages)).hexdigest()
-
-
-def _is_valid(name: str, kind: object, value: Any) -> bool:
-    if name in LIMITS:
-        low, high = LIMITS[name]
-        return type(value) in (int, kind) and low <= value <= high and (name != "fov" or value % 2 == 1)
-    return value in OBSERVATIONS if name == "observation" else isinstance(value, str if kind is str else dict)

@@ -1,31 +1,31 @@
 """The settings that every robot in a fleet shares."""
 
-from dataclasses import dataclass
-from numbers import Integral
+from typing import Annotated
 
-from gnn_planner.errors import InputError, check_choice
-from gnn_planner.planner.manifest import LIMITS, Manifest
+from gnn_planner.planner.manifest import Manifest, RadioRange
+from gnn_planner.schema import (
+    Name,
+    Switch,
+    one_of,
+    option,
+    schema,
+    whole,
+)
 
-SHIELDS = ("pibt", "simple")
-MIN_R_COMM, MAX_R_COMM = LIMITS["r_comm"]
+Seed = Annotated[int, whole(0, 2**31 - 1)]
 
 
-@dataclass(frozen=True, kw_only=True)
+@schema
 class Settings:
-    model: str = "default"  # a shipped model's name, or a model folder
-    seed: int = 0
-    r_comm: float | None = None  # cells; None takes the model's own
-    prior_map: bool = True
-    escape: bool = True
-    shield: str = "pibt"
-    delayed_hops: bool = False  # one feature exchange a step; deeper hops use the last step's features
-
-    def __post_init__(self) -> None:
-        check_choice("shield", self.shield, SHIELDS)
-        if self.r_comm is not None and not MIN_R_COMM <= self.r_comm <= MAX_R_COMM:
-            raise InputError("r_comm", f"{self.r_comm} is outside {MIN_R_COMM:g} to {MAX_R_COMM:g} cells")
-        if not (isinstance(self.seed, Integral) and 0 <= self.seed < 2**31):
-            raise InputError("seed", f"{self.seed!r} is not a whole number from 0 to {2**31 - 1}")
+    model: Name = option("default", "A shipped model or a model folder.", metavar="NAME|DIR")
+    seed: Seed = option(0, "Breaks ties, and draws starts and goals on a bare map.")
+    r_comm: RadioRange | None = option(None, "Radio range in cells. By default, the model's.")
+    prior_map: Switch = option(True, "Whether robots know the map in advance.", flag="map")
+    escape: Switch = option(True, "Whether stuck robots plan a way out together.")
+    shield: Annotated[str, one_of("pibt", "simple")] = option(
+        "pibt", "How rankings become moves.", metavar="pibt|simple"
+    )
+    delayed_hops: Switch = option(False, "Exchange features once a step, not once a hop.")
 
     def radio_range(self, manifest: Manifest) -> float:
         return float(self.r_comm or manifest.r_comm)

@@ -2,10 +2,12 @@
 
 import math
 from collections import Counter, deque
-from dataclasses import dataclass
 
-from gnn_planner.errors import InputError
 from gnn_planner.planner.planner import Planner
+from gnn_planner.schema import (
+    Count,
+    schema,
+)
 from gnn_planner.traffic.packets import Codec, Packet
 from gnn_planner.traffic.peers import Peer
 from gnn_planner.traffic.signals import Tile
@@ -16,17 +18,13 @@ _MARGIN = 2  # cells past r_comm in which a peer is kept track of: both may be o
 _BACK_OFF = 1.7
 
 
-@dataclass(frozen=True, kw_only=True)
+@schema
 class Network:
     """The same for every robot of a fleet."""
 
     fleet: str = "fleet"
     run: str = ""
-    tile: int = 16  # cells a side. A robot publishes on its own tile and listens to those within range
-
-    def __post_init__(self) -> None:
-        if self.tile < 1:
-            raise InputError("tile", f"{self.tile} is not a positive number of cells")
+    tile: Count = 16  # cells a side. A robot publishes on its own tile and listens to those within range
 
 
 class Link:

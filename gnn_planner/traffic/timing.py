@@ -1,31 +1,32 @@
 """A robot's time limits, in seconds on its own clock."""
 
 import math
-from dataclasses import astuple, dataclass
 
 from gnn_planner.errors import InputError
+from gnn_planner.schema import (
+    NotNegative,
+    Positive,
+    schema,
+)
 
 CLOCK_MARGIN = 0.9  # leaves room for clocks that run up to 5% fast or slow
 
 
-@dataclass(frozen=True, kw_only=True)
+@schema
 class Timing:
     # Safety rests on these three being true of every robot in the fleet.
-    fastest_move: float = 1.0  # from a command until the robot is wholly out of its old cell
-    show_time: float = 0.1  # from a command until the robot can be sensed in its new cell
-    scan_age: float = 0.15  # older observations are not acted on
+    fastest_move: Positive = 1.0  # from a command until the robot is wholly out of its old cell
+    show_time: NotNegative = 0.1  # from a command until the robot can be sensed in its new cell
+    scan_age: NotNegative = 0.15  # older observations are not acted on
 
     # The rest only decide how fast the fleet is.
-    repeat: float = 0.08  # between packets while some are being lost, or a grant is wanted
-    heartbeat: float = 0.6  # between packets otherwise
-    feature_wait: float = 0.15  # for late features, before the neighbour's last ones stand in
-    silence: float = 2.0  # a robot unheard for this long is no longer waited for
-    patience: float = 5.0  # the longest wait for a step's records, for a verdict, and for a claimed cell
+    repeat: Positive = 0.08  # between packets while some are being lost, or a grant is wanted
+    heartbeat: Positive = 0.6  # between packets otherwise
+    feature_wait: NotNegative = 0.15  # for late features, before the neighbour's last ones stand in
+    silence: Positive = 2.0  # a robot unheard for this long is no longer waited for
+    patience: Positive = 5.0  # the longest wait for a step's records, for a verdict, and for a claimed cell
 
     def __post_init__(self) -> None:
-        waits = (self.fastest_move, self.repeat, self.heartbeat, self.silence, self.patience)
-        if not all(0 <= value < math.inf for value in astuple(self)) or not all(waits):
-            raise InputError("timing", "times must be finite and positive")
         blind = 2 * (self.scan_age + self.show_time)
         if blind > CLOCK_MARGIN * self.fastest_move:
             raise InputError(

@@ -6,11 +6,22 @@ such line, must keep the robot's radius and its pose error clear of every pixel 
 
 import math
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from pydantic import AfterValidator
 
 from gnn_planner.errors import InputError
+from gnn_planner.schema import (
+    Number,
+    Pair,
+    Real,
+    listed,
+    option,
+    schema,
+    validated_as,
+)
 from gnn_planner.world.clearance import DEFAULT_CELL_SIZE, DEFAULT_RADIUS, POSE_ERROR, check_cell_size
 from gnn_planner.world.fitting import block_cells, count_obstacles
 from gnn_planner.world.frame import GridFrame, Pose
@@ -22,18 +33,27 @@ MAX_FREE_VALUE = 25  # per cent occupied, as Nav2's map saver has it
 _MAX_SHIFTS = 16  # offsets tried along each axis
 
 
-@dataclass(frozen=True)
-class Gridding:
-    """In metres."""
+GivenPose = Annotated[
+    Pose,
+    validated_as(tuple[Number, Number, Number]),
+    AfterValidator(Pose._make),
+    listed("[x, y, yaw], in metres and radians", [3]),
+]
 
-    cell_size: float = DEFAULT_CELL_SIZE
-    radius: float = DEFAULT_RADIUS
-    offset: tuple[float, float] | None = None  # from a fine map's origin, along its axes; None picks the best
+
+@schema
+class Gridding:
+    cell_size: Real = option(DEFAULT_CELL_SIZE, "A cell's side in metres.", metavar="M")
+    radius: Real = option(DEFAULT_RADIUS, "A robot's radius in metres.", flag="robot_radius", metavar="M")
+    offset: Pair | None = option(
+        None,
+        "Metres from a Nav2 map's origin to the grid's. By default none, unless another connects more.",
+        flag="grid_offset",
+        metavar="X Y",
+    )
 
     def __post_init__(self) -> None:
         check_cell_size("cell size", self.cell_size, self.radius)
-        if self.offset is not None and not all(map(math.isfinite, self.offset)):
-            raise InputError("grid offset", "it must be two finite numbers of metres")
 
     @property
     def clearance(self) -> float:

@@ -15,14 +15,14 @@ from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import CameraInfo, Image, LaserScan
 
-from gnn_planner.bringup.gazebo_backend import GazeboOptions, prepare_gazebo
+from gnn_planner.bringup.gazebo_backend import prepare_gazebo
 from gnn_planner.bringup.processes import simulation_environment
+from gnn_planner.bringup.run_options import GazeboOptions
 from gnn_planner.bringup.simulated_run import prepare_simulation
 from gnn_planner.bringup.supervisor import start_process, stop_processes
 from gnn_planner.formats.movingai import write_scenario
 from gnn_planner.nodes.messages import pose_of
 from gnn_planner.nodes.polled import seconds_of
-from gnn_planner.planner.settings import Settings
 from gnn_planner.simulation.gazebo.rover import TURRET_RADIUS
 from gnn_planner.world.scenario import Scenario
 
@@ -47,11 +47,10 @@ def run(gazebo, tmp_path_factory):
     folder.mkdir()
     starts = [np.argwhere(marks == str(robot))[0] for robot in range(6)]
     write_scenario(folder / "room.scen", Scenario("", marks == "@", starts, [*starts[:4], (3, 3), starts[5]]))
-    simulation = prepare_simulation(
-        folder / "room.scen", Settings(), supervisor=os.getpid(), uav=True, max_steps=4
+    options = GazeboOptions(
+        scenario=folder / "room.scen", uav=True, max_steps=4, pose_noise=NOISE, box_at=BOX_AT, box_for=BOX_FOR
     )
-    options = GazeboOptions(pose_noise=NOISE, box_at=BOX_AT, box_for=BOX_FOR)
-    fleet, _, processes = prepare_gazebo(simulation, options, folder)
+    fleet, _, processes = prepare_gazebo(prepare_simulation(options, os.getpid()), folder)
     children = [start_process(process, stdout=subprocess.PIPE, text=True) for process in processes]
     try:
         heard = drive(fleet.name, children[0])

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gnn_planner.errors import InputError
-from gnn_planner.formats.sections import parse_section
 from gnn_planner.learning import recipe as recipes
 from gnn_planner.learning.recipe import Recipe, read_recipe
 from gnn_planner.resources import share_path
+from gnn_planner.schema import parse
 
 SECTIONS = (Recipe, recipes.NetworkRecipe, recipes.CaseRecipe, recipes.ExpertRecipe, recipes.RelabelRecipe)
 KEYS = sorted({entry.name for section in SECTIONS for entry in fields(section)})
@@ -62,7 +62,7 @@ def test_a_recipe_may_be_typed_loosely(tmp_path):
 @pytest.mark.parametrize("path", sorted(share_path("config", "train").glob("*.yaml")), ids=lambda p: p.name)
 def test_a_shipped_recipe_reads_and_survives_being_recorded(path):
     recipe = read_recipe(path)
-    assert parse_section(Recipe, json.loads(json.dumps(recipe.as_dict())), path) == recipe
+    assert parse(Recipe, json.loads(json.dumps(recipe.as_dict())), path) == recipe
 
 
 VALUES = st.recursive(
@@ -76,6 +76,6 @@ VALUES = st.recursive(
 @given(st.sampled_from([entry.name for entry in fields(Recipe)]), VALUES)
 def test_any_value_is_taken_or_refused_by_name(key, value):
     try:
-        assert isinstance(parse_section(Recipe, {key: value}, "recipe.yaml"), Recipe)
+        assert isinstance(parse(Recipe, {key: value}, "recipe.yaml"), Recipe)
     except InputError as error:
         assert key in str(error)

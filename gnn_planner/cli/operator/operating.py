@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gnn_planner.cli.operator.finding import Contact, NoAnswer, contact_fleet
-from gnn_planner.errors import InputError
+from gnn_planner.errors import InputError, suggest
 from gnn_planner.fleet.names import list_some
-from gnn_planner.formats.sections import suggest
 
 if TYPE_CHECKING:
     from gnn_planner.nodes.operator.client import Operator

@@ -10,10 +10,10 @@ from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.cli.replay.page import make_page
 from gnn_planner.errors import InputError
 from gnn_planner.formats.runs import load_run, scenario_places
-from gnn_planner.formats.sections import parse_section
 from gnn_planner.formats.text import write_bytes
 from gnn_planner.planner.model import Model
 from gnn_planner.planner.settings import Settings
+from gnn_planner.schema import parse
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -54,7 +54,7 @@ def command(
     if size and not is_gif:
         raise click.UsageError("--size is for a GIF")
     run = load_run(file, choice or "1", scenario_file, map_file)
-    settings = parse_section(Settings, run.record.settings, file, "settings.")
+    settings = parse(Settings, run.record.settings, file, "settings")
     models = [model_name] if model_name else _model_places(file, settings.model)
     check_outputs(
         [file, scenario_file, map_file, *scenario_places(file, run.record.name)], out, models=models

@@ -6,6 +6,7 @@ from rclpy.subscription import Subscription
 
 from gnn_planner.fleet import names
 from gnn_planner.nodes import messages
+from gnn_planner.nodes.parameters import read_options
 from gnn_planner.nodes.qos import LATCHED, RELIABLE
 from gnn_planner.nodes.robot.onboard import OnboardNode
 from gnn_planner.planner.settings import Settings
@@ -18,10 +19,10 @@ class GridRobotNode(OnboardNode):
     def __init__(self) -> None:
         super().__init__()
         robot_id, (goal_x, goal_y) = self.read_parameter("id"), self.read_parameter("goal")
-        self._first_goal, network = (goal_y, goal_x), self.read_options(Network)
+        self._first_goal, network = (goal_y, goal_x), read_options(self, Network)
         self._map: OccupancyGrid | None = None
         self._goals: PoseArray | None = None
-        settings, timing = self.read_options(Settings), self.read_options(Timing)
+        settings, timing = read_options(self, Settings), read_options(self, Timing)
         self.join(names.robot_name(robot_id), robot_id, settings, timing, network)
         self.fleet_size = self.read_parameter("robots", 0)
         self._scans: Subscription | None = None

@@ -65,7 +65,7 @@ class PhysicalNode(OnboardNode):
         if fleet.map_topic:
             self.listen(OccupancyGrid, fleet.map_topic, self._on_map, LATCHED)
         elif fleet.map:
-            opened = open_file(fleet.map, 1, fleet.gridding.cell_size)
+            opened = open_file(fleet.map, 1, fleet.cell_size)
             self._start(*grid_of(opened, fleet.gridding), opened if isinstance(opened, FineMap) else None)
         else:
             self._start(*fleet.grid(), None)
@@ -166,7 +166,7 @@ class PhysicalNode(OnboardNode):
             frame,
             known,
             self._fleet_timing,
-            radius=fleet.gridding.radius,
+            radius=fleet.radius,
             turret_radius=fleet.turret_radius,
             scan_reach=robot.scan_reach,
             fine_map=fine_map if fleet.settings.prior_map else None,

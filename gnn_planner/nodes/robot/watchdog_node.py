@@ -8,7 +8,6 @@ import socket
 import struct
 
 from gnn_planner.driving.watchdog import Command, Watchdog
-from gnn_planner.fleet.robot_topics import RobotTopics
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.robot.velocity_publisher import VelocityPublisher
 
@@ -22,7 +21,8 @@ class WatchdogNode(PolledNode):
 
     def __init__(self) -> None:
         super().__init__("watchdog")
-        self._base, self._watchdog = VelocityPublisher(self, self.read_options(RobotTopics)), Watchdog()
+        base = map(self.read_parameter, ("command_topic", "command_type", "base_frame"))
+        self._base, self._watchdog = VelocityPublisher(self, *base), Watchdog()
         self._socket = socket.socket(fileno=0)
         self._socket.setblocking(False)
 

@@ -19,7 +19,8 @@ _CHECK_PERIOD = 1.0  # seconds between looks at why no base listens
 
 class Wheels:
     def __init__(self, node: PolledNode, topics: RobotTopics) -> None:
-        self._base = VelocityPublisher(node, topics)  # this process sends nothing but zeros on it
+        # This process sends nothing but zeros on it.
+        self._base = VelocityPublisher(node, topics.command_topic, topics.command_type, topics.base_frame)
         self._process = node_process(
             "watchdog",
             "watchdog",

@@ -12,8 +12,10 @@ from pathlib import Path
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from rclpy.publisher import Publisher
 
+from gnn_planner.bringup.run_options import GazeboOptions
 from gnn_planner.fleet import names
 from gnn_planner.nodes.messages import pose_of
+from gnn_planner.nodes.parameters import read_options
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.qos import NEWEST
 from gnn_planner.simulation.gazebo import topics
@@ -29,27 +31,28 @@ _LOG_LINES = 5
 class GazeboNode(PolledNode):
     def __init__(self) -> None:
         super().__init__("gazebo")
-        read = self.read_parameter
+        read, options = self.read_parameter, read_options(self, GazeboOptions)
+        seed = options.settings.seed
         self._world = Path(read("world"))
         self._programs: dict[str, subprocess.Popen] = {}
-        server = ["-s", "--headless-rendering", "--seed", str(read("seed") % 2**30 + 1), self._world.name]
+        server = ["-s", "--headless-rendering", "--seed", str(seed % 2**30 + 1), self._world.name]
         self._start("server", [*_NICE, "gz", "sim", "-v", "2", *server])
-        if read("gui", False):
+        if options.gui:
             self._start("gui", [*_NICE, "gz", "sim", "-g"])
         if program := read("ros_gz_bridge", ""):
             self._start("bridge", [program, "--ros-args", "-p", f"config_file:={topics.LIST_FILE}"])
 
-        self._noise = read("pose_noise", 0.0)
-        for name in map(names.robot_name, range(read("robots") if self._noise else 0)):
+        self._noise = options.pose_noise
+        for name in map(names.robot_name, range((options.robots or 0) if self._noise else 0)):
             publisher = self.create_publisher(PoseStamped, f"{name}/{topics.POSE}", 10)
-            blur = partial(self._blur, publisher, random.Random(f"{read('seed')} {name}"))
+            blur = partial(self._blur, publisher, random.Random(f"{seed} {name}"))
             self.listen(PoseStamped, f"{name}/{topics.TRUE_POSE}", blur, NEWEST)
-        if read("uav", False):
+        if options.uav:
             self._setpoint: PoseStamped | None = None
             self._command = TwistStamped()
-            self._commands = self.create_publisher(TwistStamped, f"{topics.UAV}/{topics.COMMAND}", 1)
-            self.listen(PoseStamped, f"{topics.UAV}/{topics.SETPOINT}", self._on_setpoint, NEWEST)
-            self.listen(PoseStamped, f"{topics.UAV}/{topics.POSE}", self._fly, NEWEST)
+            self._commands = self.create_publisher(TwistStamped, f"{names.UAV}/{topics.COMMAND}", 1)
+            self.listen(PoseStamped, f"{names.UAV}/{topics.SETPOINT}", self._on_setpoint, NEWEST)
+            self.listen(PoseStamped, f"{names.UAV}/{topics.POSE}", self._fly, NEWEST)
 
     def poll(self, now: float) -> float:
         self.running = self.running and not self._ended()

@@ -5,18 +5,18 @@ import numpy as np
 from geometry_msgs.msg import PoseArray, PoseStamped
 from sensor_msgs.msg import CameraInfo, Image
 
+from gnn_planner.bringup.run_options import GridOptions
 from gnn_planner.fleet import names
 from gnn_planner.nodes.messages import pose_message
+from gnn_planner.nodes.parameters import read_options
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.qos import LATCHED, NEWEST
-from gnn_planner.nodes.simulation.scenario_input import read_scenario
 from gnn_planner.simulation import uav_model
 from gnn_planner.simulation.grid.uav_picture import render
 from gnn_planner.uav.camera import Camera, Pose3
 from gnn_planner.uav.config import STRAIGHT_DOWN
 from gnn_planner.uav.flight import fly_towards
 from gnn_planner.world.frame import Pose
-from gnn_planner.world.gridding import Gridding
 
 _REPEAT = 0.25  # seconds between pictures while no step passes
 
@@ -25,8 +25,8 @@ class UavVehicleNode(PolledNode):
     def __init__(self) -> None:
         super().__init__("sky")
         cv2.setNumThreads(1)
-        read, gridding = self.read_parameter, self.read_options(Gridding)
-        scenario = read_scenario(self)
+        options = read_options(self, GridOptions)
+        scenario, gridding = options.load_scenario(), options.gridding
         self._blocked, self._frame, self._radius = scenario.blocked, scenario.frame, gridding.radius
         self._camera = Camera.pinhole(uav_model.IMAGE_SIDE, uav_model.FIELD_OF_VIEW)
         self._robots = [self._frame.centre(cell)[:2] for cell in scenario.starts.tolist()]
@@ -38,7 +38,9 @@ class UavVehicleNode(PolledNode):
         self._infos = self.create_publisher(CameraInfo, "camera_info", 1)
         self._images = self.create_publisher(Image, "image", 1)
         self.listen(PoseStamped, "setpoint", self._on_setpoint, NEWEST)
-        self.listen(PoseArray, names.in_fleet(read("fleet"), names.POSES), self._on_robots, LATCHED)
+        self.listen(
+            PoseArray, names.in_fleet(self.read_parameter("fleet"), names.POSES), self._on_robots, LATCHED
+        )
 
     def poll(self, now: float) -> float:
         (x, y, z), yaw, (width, height) = self._position.tolist(), self._frame.origin.yaw, self._camera.size

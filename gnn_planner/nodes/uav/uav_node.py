@@ -13,6 +13,7 @@ from gnn_planner.errors import InputError
 from gnn_planner.fleet import names
 from gnn_planner.fleet.fleet_file import read_fleet
 from gnn_planner.nodes import messages
+from gnn_planner.nodes.parameters import read_options
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.qos import LATCHED
 from gnn_planner.nodes.reports import HEARTBEAT, Roster
@@ -67,14 +68,14 @@ class UavNode(PolledNode):
     def _configure(self) -> str:
         """From a fleet file, or in a grid simulation from parameters. Returns the fleet's name."""
         if not (fleet_file := self.read_parameter("fleet_file", "")):
-            self._uav, self._radius = self.read_options(Uav), self.read_parameter("radius")
+            self._uav, self._radius = read_options(self, Uav), self.read_parameter("radius")
             height, width, cell_size, *origin = self.read_parameter("grid")
             self._start(GridFrame(int(height), int(width), cell_size, Pose(*origin)))
             return self.read_parameter("fleet")
         fleet = read_fleet(fleet_file)
         if fleet.uav is None:
             raise InputError(fleet_file, "it has no uav section")
-        self._uav, self._radius = fleet.uav, fleet.gridding.radius
+        self._uav, self._radius = fleet.uav, fleet.radius
         if fleet.map_topic:
             self.listen(
                 OccupancyGrid, fleet.map_topic, lambda map_: self._on_map(map_, fleet.gridding), LATCHED

@@ -1,29 +1,34 @@
 """What can go wrong in a simulated run. Times are in seconds; the fastest robots take 1 s a move."""
 
 import math
-from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from gnn_planner.errors import InputError
+from gnn_planner.schema import (
+    Share,
+    schema,
+    within,
+)
 from gnn_planner.world.maps import random_map
 from gnn_planner.world.scenario import Scenario, largest_region
 
-MAX_DELAY = 60.0
 _TRIP = 3
 
 
-@dataclass(frozen=True, kw_only=True)
+@schema
 class Faults:
     seed: int = 0
 
     # These stop at `until`.
     until: float = math.inf
-    loss: float = 0.0  # of each packet, for each listener
-    delay: float = 0.0  # each delivery takes a uniform time up to this, so packets overtake one another
-    stragglers: float = 0.0  # share of deliveries that take up to `outage` longer
-    duplication: float = 0.0
-    one_way: float = 0.0  # share of directed links that carry nothing
+    loss: Share = 0.0  # of each packet, for each listener
+    # Each delivery takes a uniform time up to this, so packets overtake one another.
+    delay: Annotated[float, within(0, 60, "s")] = 0.0
+    stragglers: Share = 0.0  # share of deliveries that take up to `outage` longer
+    duplication: Share = 0.0
+    one_way: Share = 0.0  # share of directed links that carry nothing
     bursts: int = 0  # spells in which one robot hears nothing
     partitions: int = 0  # spells in which two halves of the fleet do not hear each other
     pauses: int = 0  # a process freezes, and then reads its old packets
@@ -32,7 +37,7 @@ class Faults:
     late_joins: int = 0  # a robot is absent from the start
     outage: float = 4.0  # the longest of any of the spells above
     scan_lag: float = 0.0  # each observation is up to this old
-    blind_spots: float = 0.0  # share of cells that a scan misses
+    blind_spots: Share = 0.0  # share of cells that a scan misses
 
     # These last.
     crashes: int = 0  # robots that die at a random point on their way
@@ -41,11 +46,6 @@ class Faults:
     clock_drift: float = 0.0  # clocks run up to this share fast or slow; their offsets always differ
 
     def __post_init__(self) -> None:
-        for name in ("loss", "stragglers", "duplication", "one_way", "blind_spots"):
-            if not 0 <= getattr(self, name) <= 1:
-                raise InputError(name, f"{getattr(self, name)} is outside 0 to 1")
-        if not 0 <= self.delay <= MAX_DELAY:
-            raise InputError("delay", f"{self.delay} s is outside 0 to {MAX_DELAY:g} s")
         spells = (self.bursts, self.partitions, self.pauses, self.restarts, self.absences, self.late_joins)
         if any(spells) and self.until == math.inf:
             raise InputError("until", "spells need a time by which they are over")

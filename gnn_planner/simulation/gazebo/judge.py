@@ -5,6 +5,7 @@ from collections import Counter
 
 from gnn_planner.simulation.floor.bodies import paths_of_moves
 from gnn_planner.simulation.gazebo.rover import RADIUS
+from gnn_planner.simulation.scoreboard import Scoreboard
 from gnn_planner.world.frame import Pose
 from gnn_planner.world.grid import Cell, Paths
 from gnn_planner.world.scenario import Scenario
@@ -14,37 +15,26 @@ _ONE_CONTACT = 1.0  # seconds without touching that end a contact
 _TOUCHING = 2 * RADIUS + 0.06  # metres between centres, allowing for poses a message old
 
 
-class Judge:
+class Judge(Scoreboard):
     def __init__(self, scenario: Scenario) -> None:
-        self.scenario, self._frame = scenario, scenario.frame
+        super().__init__(scenario)
+        self._frame = scenario.frame
         self.time = 0.0
-        self.cells: list[Cell] = [(row, col) for row, col in scenario.starts.tolist()]
-        self.goals: list[Cell] = [(row, col) for row, col in scenario.goals.tolist()]
         self.poses = [self._frame.centre(cell) for cell in self.cells]
         self.contacts: Counter[str] = Counter()  # with a "robot" or an "obstacle"
         self.moved_at = 0.0  # when a robot last entered a cell
         self._centres = list(self.poses)
         self._moves: list[tuple[float, int, Cell, Cell]] = []
         self._touched_at: dict[tuple[int, ...], float] = {}
-        self._goal_changes: list[tuple[int, int, Cell]] = []
-
-    @property
-    def away(self) -> list[int]:
-        return [robot for robot, cell in enumerate(self.cells) if cell != self.goals[robot]]
 
     @property
     def paths(self) -> Paths:
         return paths_of_moves(self.scenario.starts, (move[1:] for move in sorted(self._moves)))
 
-    @property
-    def goal_changes(self) -> list[tuple[int, int, Cell]]:
-        """As step, robot and goal."""
-        return sorted(self._goal_changes)
-
-    def set_goal(self, robot: int, goal: Cell) -> None:
-        if goal != self.goals[robot]:
-            self.goals[robot], self.moved_at = goal, self.time
-            self._goal_changes.append((len(self.paths) - 1, robot, goal))
+    def set_goal(self, robot: int, goal: Cell) -> bool:
+        if changed := super().set_goal(robot, goal):
+            self.moved_at = self.time
+        return changed
 
     def see(self, robot: int, time: float, pose: Pose) -> None:
         self.time, self.poses[robot] = max(time, self.time), pose
@@ -67,4 +57,5 @@ class Judge:
         if not began:
             return ()
         self.contacts["robot" if len(parties) > 1 else "obstacle"] += 1
+        self.collisions += 1
         return parties

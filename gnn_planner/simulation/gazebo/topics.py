@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from gnn_planner.fleet.names import UAV
+
 WORLD = "map"  # Gazebo gives the world's name as the frame of true poses
-UAV = "uav"
 LIST_FILE = "bridge.yaml"  # beside the world
 
 CLOCK = "clock"

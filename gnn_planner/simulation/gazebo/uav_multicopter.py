@@ -3,6 +3,7 @@
 import math
 from xml.etree.ElementTree import Element
 
+from gnn_planner.fleet import names
 from gnn_planner.simulation.gazebo import sdf, topics
 from gnn_planner.world.frame import Pose
 
@@ -18,15 +19,15 @@ _THRUST, _TORQUE = 8.5e-6, 0.05  # newtons per (rad/s)^2, and newton metres per 
 
 
 def add_multicopter(world: Element, pad: Pose) -> None:
-    model = sdf.add(world, "model", {"pose": (pad.x, pad.y, 0.04, 0, 0, pad.yaw)}, name=topics.UAV)
+    model = sdf.add(world, "model", {"pose": (pad.x, pad.y, 0.04, 0, 0, pad.yaw)}, name=names.UAV)
     base = sdf.add_link(model, "base", _MASS, _INERTIA, (0, 0, 0), (0, 0, 0))
     sdf.add_collision(base, "hull", _HULL)
     sdf.add_visual(base, "hull", _HULL, (0.8, 0.1, 0.1))
     camera = {
         "pose": CAMERA_MOUNT,
-        "topic": topics.in_gazebo(topics.UAV, topics.IMAGE),
+        "topic": topics.in_gazebo(names.UAV, topics.IMAGE),
         "update_rate": CAMERA_RATE,
-        "camera/camera_info_topic": topics.in_gazebo(topics.UAV, topics.CAMERA_INFO),
+        "camera/camera_info_topic": topics.in_gazebo(names.UAV, topics.CAMERA_INFO),
         "camera/horizontal_fov": CAMERA_ANGLE,
         "camera/image/width": CAMERA_PIXELS,
         "camera/image/height": CAMERA_PIXELS,
@@ -40,7 +41,7 @@ def add_multicopter(world: Element, pad: Pose) -> None:
 
     rotors = [_add_rotor(model, number) for number in range(4)]
     control = {
-        "robotNamespace": topics.in_gazebo(topics.UAV),
+        "robotNamespace": topics.in_gazebo(names.UAV),
         "commandSubTopic": topics.COMMAND,
         "comLinkName": "base",
         # Soft enough to be stable at the world's long physics step.
@@ -63,7 +64,7 @@ def _add_rotor(model: Element, number: int) -> sdf.Values:
     sdf.add_visual(link, "blade", sdf.box((0.22, 0.025, 0.005), (0, 0, 0)), (0.1, 0.1, 0.1))
     joint, direction = sdf.add_axle(model, name, (0, 0, 1)), -x * y
     motor = {
-        "robotNamespace": topics.in_gazebo(topics.UAV),
+        "robotNamespace": topics.in_gazebo(names.UAV),
         "commandSubTopic": "command/motor_speed",
         "actuator_number": number,
         "jointName": joint,

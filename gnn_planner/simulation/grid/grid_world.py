@@ -5,23 +5,24 @@ The world senses for each robot and executes the moves it is given. It counts co
 
 import numpy as np
 
+from gnn_planner.simulation.scoreboard import Scoreboard
 from gnn_planner.traffic.signals import Observation
-from gnn_planner.world.grid import MOVES, WAIT, Cell, Cells, Paths
+from gnn_planner.world.grid import MOVES, WAIT, Cell, Paths
 from gnn_planner.world.scenario import Scenario
 from gnn_planner.world.sensing import sense
 
 
-class GridWorld:
-    """Each robot has one move a step, which takes effect at once. The host says when a step ends."""
+class GridWorld(Scoreboard):
+    """Each robot has one move a step, which takes effect at once. The host says when a step ends.
+
+    `cells` are where the robots were when this step began.
+    """
 
     def __init__(self, scenario: Scenario, *, scan_reach: int, max_steps: float | None = None) -> None:
-        self.scenario = scenario
-        self.goals = scenario.goals.copy()  # the current ones
-        self.goal_changes: list[tuple[int, int, Cell]] = []  # the step, the robot and its goal
+        super().__init__(scenario)
         self.step = 0  # the robots' clock, which also counts pauses
         self.paused = False  # whether the last step was a pause
         self.still_steps = 0  # in a row, in which nobody moved
-        self.collisions = 0
         self.missed_moves = 0  # times a robot that was waited for did not answer before the step ended
         self.unanswered = set(range(scenario.robots))
         self._absent: set[int] = set()  # missed a move and not heard from since
@@ -35,23 +36,9 @@ class GridWorld:
         return np.stack(self._history)
 
     @property
-    def cells(self) -> Cells:
-        """Where the robots were when this step began."""
-        return self._history[-1]
-
-    @property
     def steps(self) -> int:
         """Those that count: all but the pauses."""
         return len(self._history) - 1
-
-    @property
-    def home(self) -> int:
-        """How many robots were on their goals when this step began."""
-        return int((self.cells == self.goals).all(axis=1).sum())
-
-    @property
-    def all_home(self) -> bool:
-        return self.home == self.scenario.robots
 
     @property
     def out_of_steps(self) -> bool:
@@ -62,11 +49,10 @@ class GridWorld:
         """Whether an answer is still expected in this step."""
         return not self.unanswered <= self._absent
 
-    def set_goal(self, robot: int, goal: Cell) -> None:
-        """Keep score by another goal from now on."""
-        if goal != tuple(self.goals[robot].tolist()):
-            self.goals[robot], self.still_steps = goal, 0
-            self.goal_changes.append((self.steps, robot, goal))
+    def set_goal(self, robot: int, goal: Cell) -> bool:
+        if changed := super().set_goal(robot, goal):
+            self.still_steps = 0
+        return changed
 
     def observe(self, robots: list[int], now: float) -> list[Observation]:
         """What each of these robots senses at this moment."""
@@ -105,8 +91,9 @@ class GridWorld:
         self._absent |= self.unanswered
         self.unanswered = set(range(self.scenario.robots))
         self.step += 1
-        still = np.array_equal(self._cells, self.cells)
+        still = np.array_equal(self._cells, self._history[-1])
         self.paused = idle and still
         if not self.paused:
             self._history.append(self._cells.copy())
+            self.cells = [(row, col) for row, col in self._cells.tolist()]
             self.still_steps = self.still_steps + 1 if still else 0

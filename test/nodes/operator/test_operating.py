@@ -19,6 +19,7 @@ from visualization_msgs.msg import MarkerArray
 from gnn_planner.bringup.grid_backend import grid_processes
 from gnn_planner.bringup.hardware_backend import hardware_processes
 from gnn_planner.bringup.processes import simulation_environment
+from gnn_planner.bringup.run_options import GridOptions
 from gnn_planner.bringup.simulated_run import prepare_simulation
 from gnn_planner.bringup.supervisor import start_process, stop_processes
 from gnn_planner.cli.main import main
@@ -119,8 +120,9 @@ def grid_desk(open_desk, write_scenario):
 
     def start_fleet(*robots, prior_map=True, step_time=0.25, **options):
         settings = Settings(prior_map=prior_map)
-        run = prepare_simulation(Path(write_scenario(*robots)), settings, supervisor=os.getpid(), **options)
-        desk = open_desk(run.name, grid_processes(run, stay=True, step_time=step_time))
+        options |= {"scenario": write_scenario(*robots), "stay": True, "step_time": step_time}
+        run = prepare_simulation(GridOptions(settings=settings, **options), os.getpid())
+        desk = open_desk(run.name, grid_processes(run))
         desk.frame = run.scenario.frame
         desk.start(*desk.processes)
         return desk
@@ -129,7 +131,7 @@ def grid_desk(open_desk, write_scenario):
 
 
 def test_goals_mid_run_a_stop_and_a_resume_show_every_status(grid_desk, tmp_path):
-    desk = grid_desk((18, 0, 19, 0), (10, 2, 10, 2), paths_file=tmp_path / "paths")
+    desk = grid_desk((18, 0, 19, 0), (10, 2, 10, 2), paths=tmp_path / "paths")
     poses = desk.collect(PoseArray, f"/{desk.fleet}/poses")
     diagnostics = desk.collect(DiagnosticArray, "/diagnostics", RELIABLE)
     operator, centre = desk.operator, desk.frame.centre

@@ -1,5 +1,7 @@
 """The lines that a simulation prints as it runs."""
 
+import time
+
 
 def say(line: str) -> None:
     print(line, flush=True)
@@ -8,8 +10,8 @@ def say(line: str) -> None:
 class Pace:
     """Spaces progress lines at least `period` seconds apart."""
 
-    def __init__(self, period: float, now: float) -> None:
-        self._period, self._last = period, now
+    def __init__(self, period: float) -> None:
+        self._period, self._last = period, time.monotonic()
 
     def restart(self, now: float) -> None:
         self._last = now

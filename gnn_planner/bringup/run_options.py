@@ -1,0 +1,121 @@
+"""Each option of a run, defined once.
+
+A field here, or in `Settings` or `Gridding`, is an option of the commands that take its class, an argument of
+the launch file, and a parameter of the nodes that play the world.
+"""
+
+from pathlib import Path
+from typing import Annotated
+
+from gnn_planner.errors import InputError
+from gnn_planner.formats.scenarios import load_scenario
+from gnn_planner.planner.settings import Settings
+from gnn_planner.resources import share_path
+from gnn_planner.schema import (
+    Count,
+    Name,
+    NotNegative,
+    Positive,
+    Switch,
+    inline,
+    option,
+    require,
+    schema,
+    whole,
+    within,
+)
+from gnn_planner.simulation.lifelong import DEFAULT_STEPS
+from gnn_planner.world.gridding import Gridding
+from gnn_planner.world.scenario import Scenario
+
+ARGUMENT = "--"  # the flag of a command's positional argument
+
+
+@schema
+class CaseOptions:
+    map_file: Path | None = option(
+        None, "The .map of a MovingAI scenario. By default, the one that it names.", metavar="FILE"
+    )
+    robots: Count | None = option(None, "Take a scenario's first N robots, not all.", metavar="N")
+    paths: Path | None = option(None, "Write the paths here, one JSON line a scenario.", metavar="OUT")
+    gridding: Gridding = inline(Gridding)
+
+    def load(self, file: Path, seed: int) -> Scenario:
+        return load_scenario(file, self.robots, seed, gridding=self.gridding, map_file=self.map_file)
+
+
+@schema
+class RunOptions(CaseOptions):
+    settings: Settings = inline(Settings)
+    max_steps: Annotated[int, whole(1, 1_000_000)] | None = option(
+        None, "Give up after this many steps. By default it grows with the map and the fleet."
+    )
+    uav: Switch = option(False, "Robots start with no map, and a UAV maps for them.")
+
+
+@schema
+class LockstepOptions(RunOptions):
+    """For `eval` and the grid backend."""
+
+    lifelong: Switch = option(
+        False, f"Hand out goal after goal for --max-steps, {DEFAULT_STEPS} by default, and report throughput."
+    )
+
+
+@schema
+class SimulationOptions(RunOptions):
+    scenario: Path = option(
+        share_path("config", "demo", "demo.scen"),
+        "A scenario or a map. By default, the bundled demo.",
+        flag=ARGUMENT,
+        metavar="[SCEN|MAP]",
+    )
+    stay: Switch = option(False, "Wait for new goals once all are home, until Ctrl-C.")
+
+    def load_scenario(self) -> Scenario:
+        return self.load(self.scenario, self.settings.seed)
+
+
+@schema
+class GridOptions(SimulationOptions, LockstepOptions):
+    step_time: Annotated[float, within(0, 60, "seconds")] | None = option(
+        None, "Grid: the least that a step lasts.", metavar="SECONDS"
+    )
+
+    def __post_init__(self) -> None:
+        if self.stay and self.lifelong:
+            raise InputError("--stay", "a lifelong run hands out its own goals, so it cannot wait for yours")
+
+
+@schema
+class GazeboOptions(SimulationOptions):
+    gui: Switch = option(False, "Gazebo: open its window.")
+    # In simulated time, a robot's delays grow with it.
+    speed: Annotated[Positive, require(lambda speed: speed <= 4, "is not at most 4")] = option(
+        1.0, "Gazebo: the most simulated seconds a second.", metavar="X"
+    )
+    pose_noise: Annotated[float, within(0, 1, "metres of pose noise")] = option(
+        0.0, "Gazebo: the standard deviation of pose error.", metavar="M"
+    )
+    off_centre: Switch = option(False, "Gazebo: start robots off centre, facing anywhere.")
+    box_at: NotNegative | None = option(None, "Gazebo: drop a box in a robot's way then.", metavar="SECONDS")
+    box_for: NotNegative | None = option(
+        None, "Gazebo: take the box away after this long.", metavar="SECONDS"
+    )
+    world_only: Path | None = option(
+        None,
+        "Gazebo: start no robot's node, and write a fleet file there for the hardware backend.",
+        metavar="DIR",
+    )
+
+    def __post_init__(self) -> None:
+        if self.box_for is not None and self.box_at is None:
+            raise InputError("box", "it has a time to stay, but none to be dropped at")
+
+
+@schema
+class HardwareOptions:
+    fleet: Path | None = option(None, "Hardware: the fleet file.", metavar="FILE")
+    robot: Name | None = option(
+        None, "Hardware: start only this robot, or `uav`. By default, all.", metavar="NAME"
+    )
