@@ -8,21 +8,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gnn_planner.api import (
-        MOVES,
-        FleetPlanner,
-        Gridding,
-        InputError,
-        Outcome,
-        Scenario,
-        Settings,
-        find_violations,
-        load_scenario,
-        make_scenario,
-        run,
-        score_paths,
-    )
+    from gnn_planner.api import *  # noqa: F403
 
+# ruff: noqa: F405
 __all__ = [
     "MOVES",
     "FleetPlanner",

@@ -6,16 +6,16 @@ at the top. Bad input raises `InputError` and changes nothing.
 
 from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gnn_planner.errors import InputError as InputError
 from gnn_planner.formats import scenarios
-from gnn_planner.planner.planner import Planner
 from gnn_planner.planner.settings import Settings as Settings
-from gnn_planner.simulation.batch.lockstep import step_fleet
-from gnn_planner.simulation.batch.stack import Stack
+from gnn_planner.schema import Count, parse
+from gnn_planner.simulation.batch.lockstep import LockstepFleet
 from gnn_planner.simulation.evaluation import Outcome as Outcome
 from gnn_planner.simulation.evaluation import Trial, evaluate, load_model_once
 from gnn_planner.world import grid, metrics, validator
@@ -28,6 +28,7 @@ from gnn_planner.world.scenario import check_cells
 MOVES = grid.MOVES.copy()  # wait, up, right, down and left, as (row, column) steps
 MOVES.setflags(write=False)
 _DEFAULTS, _USUAL_CELLS = Settings(), Gridding()
+_COUNT: Any = Count | None
 
 
 def load_scenario(
@@ -42,7 +43,7 @@ def load_scenario(
 
     `map_file` takes the place of the map that a MovingAI scenario names.
     """
-    _check_count("robots", robots)
+    robots = parse(_COUNT, robots, key="robots")
     return scenarios.load_scenario(
         path, robots, Settings(seed=seed).seed, gridding=gridding, map_file=map_file
     )
@@ -63,7 +64,7 @@ def run(
 ) -> Outcome:
     """One case, as `eval` runs it."""
     _check_arguments(scenario, settings)
-    _check_count("max_steps", max_steps)
+    max_steps = parse(_COUNT, max_steps, key="max_steps")
     return next(
         evaluate([scenario], Trial(settings=settings, max_steps=max_steps, lifelong=lifelong, uav=uav))
     )
@@ -86,9 +87,8 @@ class FleetPlanner:
 
     def __init__(self, scenario: Scenario, settings: Settings = _DEFAULTS) -> None:
         _check_arguments(scenario, settings)
-        model = load_model_once(settings.model)
-        self._stack = stack = Stack([scenario], model.manifest.fov, settings.radio_range(model.manifest))
-        self._planner = Planner(model, settings, ids=stack.ids, goals=stack.goals, maps=stack.robot_maps())
+        self._fleet = LockstepFleet([scenario], load_model_once(settings.model), settings)
+        self._planner = self._fleet.planner
         self._checker = CellChecker(scenario.blocked)
         self._cells, self._step = scenario.starts, 0
 
@@ -106,7 +106,7 @@ class FleetPlanner:
         if len(cells) != len(self._cells):
             raise InputError("positions", f"{len(cells)} cells for {len(self._cells)} robots")
         check_cells("positions", "position", self._checker, cells)
-        moves = step_fleet(self._planner, self._stack, self._step, cells)
+        moves = self._fleet.step(self._step, cells)
         self._cells, self._step = cells, self._step + 1
         return moves
 
@@ -129,7 +129,7 @@ class FleetPlanner:
         self._planner.beliefs.doubt_walls(
             before & ~blocked
         )  # or robots would never believe that they are gone
-        self._stack.set_map(0, blocked)
+        self._fleet.stack.set_map(0, blocked)
         self._checker = CellChecker(blocked)
 
 
@@ -138,11 +138,6 @@ def _check_arguments(scenario: object, settings: object) -> None:
         raise InputError("scenario", "expected the result of load_scenario or make_scenario")
     if not isinstance(settings, Settings):
         raise InputError("settings", "expected a Settings, such as Settings(model='paper')")
-
-
-def _check_count(source: str, count: object) -> None:
-    if count is not None and not (isinstance(count, Integral) and int(count) > 0):
-        raise InputError(source, f"{count!r} is not a whole number above 0")
 
 
 def _as_paths(values: ArrayLike, robots: int) -> Paths:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from gnn_planner.bringup.processes import Process
 from gnn_planner.bringup.run_options import GridOptions
 from gnn_planner.bringup.simulated_run import Simulation
-from gnn_planner.bringup.uav_processes import LEAST_STEP_TIME, grid_uav_processes
 from gnn_planner.fleet import names
 from gnn_planner.schema import dump
+from gnn_planner.simulation import uav_model
 from gnn_planner.traffic.link import Network
 from gnn_planner.traffic.signals import scan_reach
 from gnn_planner.traffic.timing import Timing
@@ -15,6 +15,7 @@ from gnn_planner.traffic.timing import Timing
 # Parameter services are most of a node's DDS endpoints, and every process must discover every endpoint.
 _MAX_SERVED_ROBOTS = 16
 _WATCHABLE_STEP_TIME = 0.25
+_UAV_STEP_TIME = 0.1  # seconds, so that a picture is mapped within its step
 
 
 def grid_processes(run: Simulation[GridOptions]) -> list[Process]:
@@ -22,7 +23,7 @@ def grid_processes(run: Simulation[GridOptions]) -> list[Process]:
     options, scenario, settings = run.options, run.scenario, run.options.settings
     if options.step_time is None:
         options = replace(
-            options, step_time=max(_WATCHABLE_STEP_TIME * options.stay, LEAST_STEP_TIME * options.uav)
+            options, step_time=max(_WATCHABLE_STEP_TIME * options.stay, _UAV_STEP_TIME * options.uav)
         )
     timing, served = (
         _simulation_timing(scenario.robots),
@@ -42,7 +43,7 @@ def grid_processes(run: Simulation[GridOptions]) -> list[Process]:
         processes.append(
             run.process("grid_robot", shared | {"id": robot, "goal": [col, row]}, names.robot_name(robot))
         )
-    return processes + (grid_uav_processes(run) if options.uav else [])
+    return processes + (_uav_processes(run) if options.uav else [])
 
 
 def _simulation_timing(robots: int) -> Timing:
@@ -50,3 +51,24 @@ def _simulation_timing(robots: int) -> Timing:
     # About a step's duration on two cores. Repeating any sooner only adds to the load that made packets late.
     repeat = max(0.05, 0.02 * (robots - 8))
     return Timing(silence=20.0, patience=60.0, heartbeat=2.0, repeat=repeat)
+
+
+def _uav_processes(run: Simulation) -> list[Process]:
+    """The UAV's node, and the one that plays its vehicle and camera."""
+    frame, fleet = run.scenario.frame, {"fleet": names.in_fleet(run.name)}
+    corners = [frame.centre((row, col)) for row in (-1, frame.height) for col in (-1, frame.width)]
+    xs, ys, _ = zip(*corners, strict=True)
+    uav = {
+        "grid": [float(number) for number in (frame.height, frame.width, frame.cell_size, *frame.origin)],
+        "radius": run.options.gridding.radius,
+        "period": 0.0,
+        "fly": True,
+        "geofence": [min(xs), min(ys), max(xs), max(ys)],
+        "altitude": uav_model.ALTITUDE * frame.cell_size,
+        "wall_height": uav_model.WALL_HEIGHT * frame.cell_size,
+        "speed": 1e6,  # the vehicle limits it, by the step
+    }
+    return [
+        run.process("uav", uav | fleet, names.UAV),
+        run.process("sky", dump(run.options) | fleet, names.UAV),
+    ]

@@ -22,21 +22,21 @@ _MAX_LISTED = 20
 @click.command("map")
 @click.argument("file", type=click.Path(path_type=Path))
 @map_file_option
-@options_of(Gridding, "gridding")
+@options_of(Gridding)
 @click.option(
     "--out", type=OutputPath(".map"), metavar="OUT.png|OUT.map", help="Write a picture, or a MovingAI map."
 )
-def command(file: Path, map_file: Path | None, gridding: Gridding, out: Path | None) -> None:
+def command(file: Path, map_file: Path | None, options: Gridding, out: Path | None) -> None:
     """Show or write the planning grid of a Nav2 or MovingAI map."""
     if out and out.suffix.lower() not in (".png", ".map"):
         raise InputError(out, "name a .png or a .map file")
     with Console(stderr=True).status("laying the grid"):
-        opened = open_file(file, 1, gridding.cell_size, map_file)
+        opened = open_file(file, 1, options.cell_size, map_file)
         fine = opened if isinstance(opened, FineMap) else None
         check_outputs([file, map_file], out)
-        blocked, frame = grid_of(opened, gridding)
+        blocked, frame = grid_of(opened, options)
         check_free_cell(file, blocked)
-        doorways = closed_doorways(fine, gridding, blocked, frame) if fine else []
+        doorways = closed_doorways(fine, options, blocked, frame) if fine else []
     if out and out.suffix.lower() == ".map":
         write_map(out, blocked)
     elif out:

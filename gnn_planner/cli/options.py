@@ -1,27 +1,21 @@
 """Options that several commands share, and those that a schema's fields define."""
 
 import functools
-import math
+import re
 import typing
 from collections.abc import Callable
 from dataclasses import Field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import click
 
 from gnn_planner.bringup.run_options import ARGUMENT, CaseOptions
 from gnn_planner.errors import InputError
-from gnn_planner.schema import keys_of, parse
+from gnn_planner.schema import keys_of, option, parse, schema, whole, within
 from gnn_planner.search.experts import DEFAULT_TIME_LIMIT
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
-
-
-def refuse_nan(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
-    if value is not None and math.isnan(value):
-        raise click.BadParameter("nan is not a number")
-    return value
 
 
 class OutputPath(click.Path):
@@ -43,32 +37,25 @@ class OutputPath(click.Path):
 scenarios_argument = click.argument(
     "files", metavar="SCEN...", nargs=-1, required=True, type=click.Path(path_type=Path)
 )
-jobs_option = click.option(
-    "--jobs", type=click.IntRange(1, 1024), default=1, help="Processes to spread the cases over."
-)
-time_limit_option = click.option(
-    "--time-limit",
-    type=click.FloatRange(0.001, 86_400),
-    metavar="S",
-    callback=refuse_nan,
-    help=f"CPU seconds a case; lacam uses them all. Unset: {DEFAULT_TIME_LIMIT:g}, and lacam ends early.",
-)
-# By a path option's metavar
-_PATHS = {
-    "FILE": click.Path(dir_okay=False, path_type=Path),
-    "DIR": click.Path(file_okay=False, path_type=Path),
-    "OUT": OutputPath(),
-}
 
 
-def options_of(kind: type, name: str = "options") -> Decorator:
-    """Gives a command an option for each field of a schema, and their checked values as `name`."""
+@schema
+class BatchOptions(CaseOptions):
+    jobs: Annotated[int, whole(1, 1024)] = option(1, "Processes to spread the cases over.")
+    time_limit: Annotated[float, within(0.001, 86_400)] | None = option(
+        None,
+        f"CPU seconds a case; lacam uses them all. Unset: {DEFAULT_TIME_LIMIT:g}, and lacam ends early.",
+        metavar="S",
+    )
+
+
+def options_of(kind: type) -> Decorator:
+    """Gives a command an option for each field of a schema, and their checked values as `options`."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
         def with_options(**values: Any) -> None:
-            options: Any = parse(kind, {key: values.pop(key) for key in keys_of(kind)})
-            command(**values, **{name: options})
+            command(options=parse(kind, {key: values.pop(key) for key in keys_of(kind)}), **values)
 
         return add_options(*keys_of(kind).values())(with_options)
 
@@ -111,7 +98,9 @@ def _as_click(entry: Field) -> Decorator:
     kind, metavar, flags = _bare_type(entry.type), entry.metadata["metavar"], "/".join(flags_of(entry))
     given = {"default": entry.default, "metavar": metavar}
     if kind is Path:
-        kind = _PATHS.get(metavar) or click.Path(path_type=Path)
+        kind = click.Path(file_okay=metavar != "DIR", dir_okay=metavar != "FILE", path_type=Path)
+        if metavar.startswith("OUT"):
+            kind = OutputPath(*re.findall(r"\.\w+", metavar))
     if flags == ARGUMENT:
         return click.argument(entry.name, type=kind, **given)
     given |= {"is_flag": True} if kind is bool else {"type": kind}

@@ -5,33 +5,24 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 from statistics import mean
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import click
 from rich.console import Console
 
-from gnn_planner.bringup.run_options import CaseOptions
-from gnn_planner.cli.options import (
-    OutputPath,
-    add_options,
-    jobs_option,
-    options_of,
-    refuse_nan,
-    scenarios_argument,
-    time_limit_option,
-)
+from gnn_planner.cli.options import BatchOptions, add_options, options_of, scenarios_argument
 from gnn_planner.cli.outputs import print_table, record_runs, show_progress
 from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.formats.libmrp import write_problem, write_schedule
 from gnn_planner.formats.text import write_text
 from gnn_planner.planner.settings import Settings
-from gnn_planner.schema import keys_of
+from gnn_planner.schema import Switch, keys_of, one_of, option, schema, within
 from gnn_planner.search.experts import DEFAULT_WEIGHT, SOLVERS, compile_kernels, solve
 from gnn_planner.workers import map_in_workers
 from gnn_planner.world.metrics import Score, score_paths
 from gnn_planner.world.validator import find_violations
 
-_OUTPUT = OutputPath(".yaml", ".yml")
+_YAML = "OUT.yaml|OUT.yml"
 
 
 class _Case(NamedTuple):
@@ -40,55 +31,43 @@ class _Case(NamedTuple):
     seconds: float
 
 
+@schema
+class _Options(BatchOptions):
+    solver: Annotated[str, one_of(*SOLVERS)] = option(
+        "lacam",
+        "cbs is optimal, ecbs is within --weight of it, and lacam takes crowds.",
+        metavar="|".join(SOLVERS),
+    )
+    weight: Annotated[float, within(1, 100)] = option(
+        DEFAULT_WEIGHT, "The most that ecbs may cost, as a multiple of the optimum."
+    )
+    rotations: Switch = option(True, "Whether a cycle of robots may move at once.")
+    problem: Path | None = option(
+        None, "Write the one scenario here, for libMultiRobotPlanning.", metavar=_YAML
+    )
+    schedule: Path | None = option(None, "Write its paths here, for libMultiRobotPlanning.", metavar=_YAML)
+
+
 @click.command("solve")
 @scenarios_argument
-@options_of(CaseOptions)
-@click.option(
-    "--solver",
-    type=click.Choice(SOLVERS),
-    default="lacam",
-    help="cbs is optimal, ecbs is within --weight of it, and lacam takes crowds.",
-)
-@time_limit_option
-@click.option(
-    "--weight",
-    type=click.FloatRange(1, 100),
-    default=DEFAULT_WEIGHT,
-    callback=refuse_nan,
-    help="The most that ecbs may cost, as a multiple of the optimum.",
-)
-@click.option("--rotations/--no-rotations", default=True, help="Whether a cycle of robots may move at once.")
+@options_of(_Options)
 @add_options(keys_of(Settings)["seed"])
-@jobs_option
-@click.option("--problem", type=_OUTPUT, help="Write the one scenario here, as libMultiRobotPlanning YAML.")
-@click.option("--schedule", type=_OUTPUT, help="Write its paths here, as libMultiRobotPlanning YAML.")
-def command(
-    files: tuple[Path, ...],
-    options: CaseOptions,
-    solver: str,
-    time_limit: float | None,
-    weight: float,
-    rotations: bool,
-    seed: int,
-    jobs: int,
-    problem: Path | None,
-    schedule: Path | None,
-) -> None:
+def command(files: tuple[Path, ...], options: _Options, seed: int) -> None:
     """Plan with a central expert. Exits with 1 unless every case is solved."""
+    solver, problem, schedule = options.solver, options.problem, options.schedule
     if (problem or schedule) and len(files) > 1:
         raise click.UsageError("--problem and --schedule take one scenario")
     scenarios = [options.load(file, seed) for file in files]
     check_outputs([*files, options.map_file], options.paths, problem, schedule)
     if problem:
         write_problem(problem, scenarios[0])
-    expert = functools.partial(
-        solve, solver=solver, time_limit=time_limit, seed=seed, rotations=rotations, weight=weight
-    )
+    limits: dict[str, Any] = {key: getattr(options, key) for key in ("time_limit", "rotations", "weight")}
+    expert = functools.partial(solve, solver=solver, seed=seed, **limits)
     by_size, unsolved = defaultdict(list), []
     with record_runs(options.paths) as record:
         with Console(stderr=True).status("loading the solver, which is compiled on first use"):
             compile_kernels(solver)
-        solutions = zip(scenarios, map_in_workers(expert, scenarios, jobs), strict=True)
+        solutions = zip(scenarios, map_in_workers(expert, scenarios, options.jobs), strict=True)
         for scenario, solution in show_progress(solutions, "solving", len(scenarios)):
             score = None
             if solution.paths is None:

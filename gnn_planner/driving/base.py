@@ -4,13 +4,7 @@ from typing import Annotated
 
 from gnn_planner.driving.sweep import NO_RETURNS
 from gnn_planner.errors import InputError
-from gnn_planner.schema import (
-    Number,
-    Positive,
-    listed,
-    one_of,
-    schema,
-)
+from gnn_planner.schema import Number, Positive, listed, one_of, schema
 
 
 @schema

@@ -5,6 +5,7 @@ from collections import deque
 from typing import NamedTuple
 
 from gnn_planner.world.frame import Pose, wrap_angle
+from gnn_planner.world.gridding import GivenPose
 
 Span = tuple[float, float]  # metres and radians
 
@@ -23,9 +24,9 @@ _RELOCATING = 3.0  # for a localiser to act on an initial pose
 class Bookmark(NamedTuple):
     """What a node leaves for its successor, by which that can tell whether odometry has run on unbroken."""
 
-    start: Pose  # the fleet file's
-    origin: Pose  # of the odometry, in the map
-    last: Pose  # in the odometry's own frame
+    start: GivenPose  # the fleet file's
+    origin: GivenPose  # of the odometry, in the map
+    last: GivenPose  # in the odometry's own frame
     moving: bool
 
 

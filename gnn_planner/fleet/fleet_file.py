@@ -14,13 +14,7 @@ from gnn_planner.fleet.robot_topics import RobotTopics
 from gnn_planner.formats.plain_yaml import read_yaml
 from gnn_planner.formats.text import find_beside, write_text
 from gnn_planner.planner.model import model_beside
-from gnn_planner.schema import (
-    Name,
-    dump,
-    keyed,
-    keys_of,
-    parse,
-)
+from gnn_planner.schema import Name, dump, keyed, keys_of, parse
 
 FORMAT_VERSION = 1
 MAX_FLEET_ROBOTS = 1000

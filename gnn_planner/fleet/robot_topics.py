@@ -3,14 +3,7 @@
 from typing import Annotated
 
 from gnn_planner.errors import InputError
-from gnn_planner.schema import (
-    Name,
-    OptionalTopic,
-    Topic,
-    is_topic,
-    one_of,
-    schema,
-)
+from gnn_planner.schema import Name, OptionalTopic, Topic, is_topic, one_of, schema
 
 POSE_TYPES = ("Odometry", "PoseStamped", "PoseWithCovarianceStamped", "tf")
 POSE_FRAMES = ("map", "odom")

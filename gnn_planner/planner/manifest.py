@@ -8,15 +8,7 @@ from typing import Annotated, Any
 
 from gnn_planner.errors import InputError
 from gnn_planner.formats.text import read_text
-from gnn_planner.schema import (
-    expect,
-    keys_of,
-    one_of,
-    parse,
-    schema,
-    whole,
-    within,
-)
+from gnn_planner.schema import expect, keys_of, one_of, parse, schema, whole, within
 
 FORMAT_VERSION = 1
 FILE_NAME = "manifest.json"

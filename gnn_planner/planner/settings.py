@@ -3,14 +3,7 @@
 from typing import Annotated
 
 from gnn_planner.planner.manifest import Manifest, RadioRange
-from gnn_planner.schema import (
-    Name,
-    Switch,
-    one_of,
-    option,
-    schema,
-    whole,
-)
+from gnn_planner.schema import Name, Switch, one_of, option, schema, whole
 
 Seed = Annotated[int, whole(0, 2**31 - 1)]
 

@@ -72,7 +72,7 @@ class Robot:
         self.link = Link(network or Network(), timing, planner, model.manifest.digest, self.counters)
         self._detour = Detour(blocked, prior_map=settings.prior_map, silence=timing.silence)
         self._claiming = ClaimManager(robot_id, self.boot, timing, self._alarm)
-        self._negotiation: Negotiation | None = None
+        self._current: Negotiation | None = None
         self._announced = (DECIDING, 1)  # the phase and links in the last packet
         self._asked: tuple[int, ...] = ()  # and the sides whose grants it requested
         self._commanded_step = -1  # in lockstep
@@ -92,8 +92,8 @@ class Robot:
     @property
     def neighbours(self) -> list[int]:
         """The ids of the robots in radio range."""
-        negotiation = self._negotiation
-        peers = self.link.in_range(negotiation.step, negotiation.cell).values() if negotiation else ()
+        current = self._current
+        peers = self.link.in_range(current.step, current.cell).values() if current else ()
         return sorted(peer.packet.sender for peer in peers)
 
     @property
@@ -102,7 +102,7 @@ class Robot:
 
     @property
     def step(self) -> int:
-        return self._negotiation.step if self._negotiation else 0
+        return self._current.step if self._current else 0
 
     @property
     def next_cell(self) -> Cell | None:
@@ -116,7 +116,7 @@ class Robot:
             return Status("duplicate", f"another robot is using id {self.id}")
         if answer := self._goals.answer(now):
             return answer
-        if self._negotiation is None or claims.seen is None:
+        if self._current is None or claims.seen is None:
             return Status("starting", self.fault or "waiting for a pose and a scan")
         if self.held:
             return Status("stopped")
@@ -136,9 +136,7 @@ class Robot:
             return Status("stuck", f"no route past the silent robot at {cells}")
         if not (self._progress.standing or self._progress.circling):
             return Status("moving")
-        near = ", ".join(
-            f"robot {peer}" for peer in sorted(self.link.peers_within(self._negotiation.cell, 2))
-        )
+        near = ", ".join(f"robot {peer}" for peer in sorted(self.link.peers_within(self._current.cell, 2)))
         cause = f"no way past {near}" if near else "no route to the goal"
         return Status("stuck", self._progress.obstacle or cause)
 
@@ -184,9 +182,9 @@ class Robot:
             return
         self.counters["frames_received"] += 1
         link, claiming = self.link, self._claiming
-        if not link.hear(packet, now) or self._negotiation is None:
+        if not link.hear(packet, now) or self._current is None:
             return
-        urgent = self._negotiation.concerns(packet) or packet.cell == claiming.claims.target
+        urgent = self._current.concerns(packet) or packet.cell == claiming.claims.target
         if packet.request:
             urgent |= claiming.hear(packet.request, packet.step)
         for grant in packet.grants:
@@ -208,18 +206,14 @@ class Robot:
         move = None
         while True:
             move = move or self._drive(seen)
-            negotiation = self._begin_if_due(seen)
-            if negotiation.phase == DECIDING:
-                negotiation.decide(self._detour.silent, self._timing, alarm)
-            if negotiation.phase != CONTESTING or not self._contest(negotiation):
+            current = self._begin_if_due(seen)
+            if current.phase == DECIDING:
+                current.decide(self._detour.silent, self._timing, alarm)
+            if current.phase != CONTESTING or not self._contest(current):
                 break
-        if (
-            self._claiming.opening
-            and negotiation.phase == STAYING
-            and self._commanded_step < negotiation.step
-        ):
-            move, self._commanded_step = Move(negotiation.step, WAIT, negotiation.cell), negotiation.step
-        packet = self._speak(negotiation, seen)
+        if self._claiming.opening and current.phase == STAYING and self._commanded_step < current.step:
+            move, self._commanded_step = Move(current.step, WAIT, current.cell), current.step
+        packet = self._speak(current, seen)
         self.wake_at = min(alarm.wake_at, link.due_at)
         return Output(packet, link.tile, move)
 
@@ -230,41 +224,39 @@ class Robot:
 
     def _follow_world(self, seen: Observation) -> None:
         """Begin anew if the world has gone on to another step, or the body is not where the plan has it."""
-        negotiation, claims, opening = self._negotiation, self._claiming.claims, self._claiming.opening
-        if opening and (negotiation is None or negotiation.step != opening.step):
-            self.counters["timeouts"] += bool(
-                negotiation and (negotiation.phase <= CONTESTING or claims.target)
-            )
+        current, claims, opening = self._current, self._claiming.claims, self._claiming.opening
+        if opening and (current is None or current.step != opening.step):
+            self.counters["timeouts"] += bool(current and (current.phase <= CONTESTING or claims.target))
             claims.withdraw()
             self._begin(int(opening.time), opening.cell, opening)
         elif not opening and (
-            negotiation is None or (claims.entering or seen.cell) != (claims.origin or negotiation.next_cell)
+            current is None or (claims.entering or seen.cell) != (claims.origin or current.next_cell)
         ):
             claims.withdraw()
-            self._progress.obstacle = "the base is not carrying out its moves" if negotiation else ""
-            self._begin(negotiation.step + 1 if negotiation else 0, claims.entering or seen.cell, seen)
+            self._progress.obstacle = "the base is not carrying out its moves" if current else ""
+            self._begin(current.step + 1 if current else 0, claims.entering or seen.cell, seen)
         elif self._alarm.now - self._surveyed_at >= self._timing.silence / 2:
             self._survey(seen)
 
     def _begin_if_due(self, seen: Observation) -> Negotiation:
-        negotiation, link = self._negotiation, self.link
-        assert negotiation is not None
+        current, link = self._current, self.link
+        assert current is not None
         if self._claiming.opening or self._claiming.getting_ready:  # never plan more than one cell ahead
-            return negotiation
+            return current
         lead = 0
-        if link.latest_step > negotiation.step + (negotiation.phase <= CONTESTING):
-            steps = (peer.packet.step for peer in link.in_range(negotiation.step, negotiation.cell).values())
+        if link.latest_step > current.step + (current.phase <= CONTESTING):
+            steps = (peer.packet.step for peer in link.in_range(current.step, current.cell).values())
             lead = max((step for step in steps if step < MAX_STEP // 2), default=0)  # leave room to count on
         # A wait lasts as long as a move, unless a neighbour is ready sooner.
-        waited = negotiation.phase == STAYING and (
-            lead > negotiation.step or self._alarm.past(negotiation.began_at + self._timing.fastest_move)
+        waited = current.phase == STAYING and (
+            lead > current.step or self._alarm.past(current.began_at + self._timing.fastest_move)
         )
-        if negotiation.phase == GOING or waited or lead > negotiation.step + 1:
-            return self._begin(max(negotiation.step + 1, lead), negotiation.next_cell, seen)
-        return negotiation
+        if current.phase == GOING or waited or lead > current.step + 1:
+            return self._begin(max(current.step + 1, lead), current.next_cell, seen)
+        return current
 
     def _begin(self, step: int, cell: Cell, seen: Observation) -> Negotiation:
-        link, last, lockstep = self.link, self._negotiation, self._claiming.opening is not None
+        link, last, lockstep = self.link, self._current, self._claiming.opening is not None
         if last and (last.phase == DECIDING or step != last.step + 1):
             link.drop_records()
         link.move_to(cell, self._shape)
@@ -285,12 +277,12 @@ class Robot:
             view.paint(closed, WALL, over=FREE)
             view.paint(self._detour.silent, WALL)
         view.paint([cell], ROBOT)
-        self._negotiation = negotiation = Negotiation(
+        self._current = current = Negotiation(
             self._planner, link, step, cell, view, others, self._alarm.now, lockstep=lockstep
         )
         self._progress.count_step(seen.cell, None if self.stopped else self.goal)
         self.counters["steps"] += 1
-        return negotiation
+        return current
 
     def _survey(self, seen: Observation) -> set[Cell]:
         """Notice who has fallen silent. Returns the cells that show robots."""
@@ -303,21 +295,21 @@ class Robot:
         self._detour.survey(seen, sensed - heard, heard, now)
         return sensed
 
-    def _contest(self, negotiation: Negotiation) -> bool:
+    def _contest(self, current: Negotiation) -> bool:
         """Returns whether the negotiation was settled."""
         if self._claiming.claims.target:  # the last step's move has yet to start
             return False
-        verdict = STAYING if self.stopped else negotiation.contest(self.id)
+        verdict = STAYING if self.stopped else current.contest(self.id)
         if verdict == GOING and not self._alarm.past(self._rest_until):
             return False
         if verdict == CONTESTING:
-            if not self._alarm.past(negotiation.round_began_at + self._timing.patience):
+            if not self._alarm.past(current.round_began_at + self._timing.patience):
                 return False
             self.counters["timeouts"] += 1
             verdict = STAYING
-        negotiation.phase = verdict
+        current.phase = verdict
         if verdict == GOING:
-            self._claiming.claim(negotiation.step, negotiation.cell, negotiation.target)
+            self._claiming.claim(current.step, current.cell, current.target)
         return True
 
     def _drive(self, seen: Observation) -> Move | None:
@@ -333,23 +325,23 @@ class Robot:
         if not obstacle and not self.stopped:
             alarm.past(alarm.now + 2 * self._timing.repeat)
             return None
-        assert self._negotiation is not None
+        assert self._current is not None
         self._progress.obstacle = obstacle
         self.counters["timeouts"] += timed_out
         claims.withdraw()
         if claiming.opening:
-            self._negotiation.phase = STAYING
+            self._current.phase = STAYING
         else:
             self._rest_until = alarm.now + self._timing.fastest_move / 2
             self._begin(self.step + 1, seen.cell, seen)
         return None
 
-    def _speak(self, negotiation: Negotiation, seen: Observation) -> bytes | None:
+    def _speak(self, current: Negotiation, seen: Observation) -> bytes | None:
         claiming, link, alarm, now = self._claiming, self.link, self._alarm, self._alarm.now
         grants, sides = claiming.answers(), claiming.sides_to_ask()
         # Only a robot within two moves can be affected by this one's verdict.
-        verdict = (negotiation.phase, negotiation.links)
-        news = bool(link.unsent or (verdict != self._announced and link.peers_within(negotiation.cell, 2)))
+        verdict = (current.phase, current.links)
+        news = bool(link.unsent or (verdict != self._announced and link.peers_within(current.cell, 2)))
         unasked = link.sent_at < claiming.claimed_at or not set(sides) <= set(self._asked)
         ask = sides and (unasked or alarm.past(link.sent_at + self._timing.repeat))
         if not (news or grants or ask or now >= link.due_at):
@@ -361,15 +353,15 @@ class Robot:
             sender=self.id,
             boot=self.boot,
             serial=link.serial,
-            step=negotiation.step,
-            cell=negotiation.cell,
-            behind=move_between(negotiation.cell, seen.cell) or WAIT,
-            phase=negotiation.phase,
-            move=negotiation.move,
-            priority=negotiation.priority,
-            links=negotiation.links,
+            step=current.step,
+            cell=current.cell,
+            behind=move_between(current.cell, seen.cell) or WAIT,
+            phase=current.phase,
+            move=current.move,
+            priority=current.priority,
+            links=current.links,
             missed=now < link.missing_until,
-            published=negotiation.round + 1,
+            published=current.round + 1,
             records=link.records_to_send(now),
             request=claiming.request(link.serial, sides) if sides else None,
             grants=grants,

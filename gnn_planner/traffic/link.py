@@ -4,10 +4,7 @@ import math
 from collections import Counter, deque
 
 from gnn_planner.planner.planner import Planner
-from gnn_planner.schema import (
-    Count,
-    schema,
-)
+from gnn_planner.schema import Count, schema
 from gnn_planner.traffic.packets import Codec, Packet
 from gnn_planner.traffic.peers import Peer
 from gnn_planner.traffic.signals import Tile

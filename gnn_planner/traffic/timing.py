@@ -3,11 +3,7 @@
 import math
 
 from gnn_planner.errors import InputError
-from gnn_planner.schema import (
-    NotNegative,
-    Positive,
-    schema,
-)
+from gnn_planner.schema import NotNegative, Positive, schema
 
 CLOCK_MARGIN = 0.9  # leaves room for clocks that run up to 5% fast or slow
 

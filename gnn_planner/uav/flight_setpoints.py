@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from gnn_planner.uav.config import Uav
 from gnn_planner.uav.flight import Flight, fly_towards
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import Cell, distances_to
@@ -18,18 +19,10 @@ _CLIMBED = 0.8  # of the way from the walls' tops to the altitude
 class Pilot:
     """The setpoint starts at the vehicle, climbs, and then glides. It never leaves the geofence."""
 
-    def __init__(
-        self,
-        frame: GridFrame,
-        geofence: Sequence[float],
-        *,
-        altitude: float,
-        speed: float,
-        wall_height: float,
-    ) -> None:
-        self._frame, self._altitude, self._speed = frame, altitude, speed
-        self._fence = np.array(geofence, float).reshape(2, 2)
-        self._cruise_from = wall_height + _CLIMBED * (altitude - wall_height)
+    def __init__(self, frame: GridFrame, uav: Uav) -> None:
+        self._frame, self._altitude, self._speed = frame, uav.altitude, uav.speed
+        self._fence = np.array(uav.geofence, float).reshape(2, 2)
+        self._cruise_from = uav.wall_height + _CLIMBED * (uav.altitude - uav.wall_height)
         corners = np.array([self._place(x, y) for x in self._fence[:, 0] for y in self._fence[:, 1]])
         self._flight = Flight((frame.height, frame.width), np.array([corners.min(0), corners.max(0)]))
         self._station: np.ndarray | None = None  # the flight's next place, in cells

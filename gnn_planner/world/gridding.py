@@ -13,16 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import AfterValidator
 
 from gnn_planner.errors import InputError
-from gnn_planner.schema import (
-    Number,
-    Pair,
-    Real,
-    listed,
-    option,
-    schema,
-    validated_as,
-)
-from gnn_planner.world.clearance import DEFAULT_CELL_SIZE, DEFAULT_RADIUS, POSE_ERROR, check_cell_size
+from gnn_planner.schema import Number, Pair, Real, listed, option, schema, validated_as
+from gnn_planner.world.clearance import DEFAULT_CELL_SIZE, DEFAULT_RADIUS, MIN_SLACK, POSE_ERROR
 from gnn_planner.world.fitting import block_cells, count_obstacles
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import Blocked, label_regions
@@ -53,7 +45,12 @@ class Gridding:
     )
 
     def __post_init__(self) -> None:
-        check_cell_size("cell size", self.cell_size, self.radius)
+        size, radius = self.cell_size, self.radius
+        if not (0 < radius < math.inf and 0 < size < math.inf):
+            raise InputError("cell size", "it and the robot's radius must be positive numbers of metres")
+        if size < (least := 2 * (radius + MIN_SLACK)) - 1e-9:
+            cause = f"a cell of {size:g} m is too small for a robot of radius {radius:g} m"
+            raise InputError("cell size", f"{cause}; use {least:.3g} m or more")
 
     @property
     def clearance(self) -> float:
@@ -99,12 +96,6 @@ def check_pixels(source: object, height: int, width: int) -> None:
 
 def is_free(occupancy: NDArray[np.integer]) -> NDArray[np.bool_]:
     return (occupancy >= 0) & (occupancy <= MAX_FREE_VALUE)
-
-
-def grid_from_occupancy(
-    values: ArrayLike, resolution: float, origin: Pose, gridding: Gridding, source: object = "the map topic"
-) -> tuple[Blocked, GridFrame]:
-    return lay_grid(read_occupancy(values, resolution, origin, source), gridding)
 
 
 def read_occupancy(values: ArrayLike, resolution: float, origin: Pose, source: object) -> FineMap:

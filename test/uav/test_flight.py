@@ -3,10 +3,8 @@ import pytest
 
 from gnn_planner.errors import InputError
 from gnn_planner.planner.model import Model
-from gnn_planner.planner.planner import Planner
 from gnn_planner.planner.settings import Settings
-from gnn_planner.simulation.batch.lockstep import run_scenarios, step_fleet
-from gnn_planner.simulation.batch.stack import Stack
+from gnn_planner.simulation.batch.lockstep import LockstepFleet, run_scenarios
 from gnn_planner.simulation.batch.uav_survey import Survey
 from gnn_planner.uav.config import Uav
 from gnn_planner.uav.flight_setpoints import Pilot
@@ -48,22 +46,20 @@ def test_the_uav_closes_half_the_gap_to_a_full_map_whatever_is_stacked_with_a_ca
 def test_every_robot_gets_home_under_a_map_that_is_wrong_in_a_fifth_of_its_cells():
     rng, model = np.random.default_rng(1), Model.load("default")
     cases = [draw_scenario("maze", maze_map(21, 21, 0.35, rng), 4, rng) for _ in range(24)]
-    stack = Stack(cases, model.manifest.fov, model.manifest.r_comm)
-    planner = Planner(
-        model, Settings(prior_map=False), ids=stack.ids, goals=stack.goals, maps=stack.robot_maps()
-    )
+    fleet = LockstepFleet(cases, model, Settings(prior_map=False))
+    stack, planner = fleet.stack, fleet.planner
     wrong = stack.robot_maps() ^ (rng.random(stack.robot_maps().shape) < 0.2)
     cells, arrived = np.concatenate([case.starts for case in cases]), np.zeros(len(stack.ids), np.bool_)
     for step in range(300):
         planner.set_overhead(wrong.astype(np.uint8))
-        cells = cells + MOVES[step_fleet(planner, stack, step, cells)]
+        cells = cells + MOVES[fleet.step(step, cells)]
         arrived |= (cells == stack.goals).all(axis=1)
     assert arrived.all()
 
 
 def new_pilot():
     frame = GridFrame(30, 30, 0.5, Pose(-2, -2, 0.3))
-    return Pilot(frame, (0, 0, 4, 3), altitude=2.5, speed=0.5, wall_height=0.3)
+    return Pilot(frame, Uav(geofence=(0, 0, 4, 3), altitude=2.5, speed=0.5, wall_height=0.3))
 
 
 def test_setpoints_climb_first_keep_to_the_speed_and_stay_inside_the_geofence():

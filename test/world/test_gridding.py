@@ -4,9 +4,13 @@ import pytest
 from gnn_planner.errors import InputError
 from gnn_planner.world.doorways import closed_doorways
 from gnn_planner.world.frame import Pose
-from gnn_planner.world.gridding import FineMap, Gridding, grid_from_occupancy, lay_grid, region_sizes
+from gnn_planner.world.gridding import FineMap, Gridding, lay_grid, read_occupancy, region_sizes
 
 ALIGNED = Gridding(offset=(0, 0))
+
+
+def grid_from_occupancy(values, resolution, origin, gridding):
+    return lay_grid(read_occupancy(values, resolution, origin, "the map topic"), gridding)
 
 
 def fine(free, origin=(0, 0, 0), resolution=0.05):

@@ -20,7 +20,7 @@ class Restarts:
             text = self.file.read()
             self.record = RestartRecord() if text is None else RestartRecord.decode(text)
         except (OSError, ValueError):
-            self.record = RestartRecord(member.goal, lost=True)
+            self.record = RestartRecord(replaced_goal=member.goal, lost=True)
             self.why_not_goal = f"it cannot read {self.file.path}, so its goal may have been replaced"
         else:
             if member.goal and member.goal == self.record.replaced_goal:

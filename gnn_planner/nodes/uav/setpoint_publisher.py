@@ -20,9 +20,7 @@ from gnn_planner.world.frame import GridFrame, Pose
 class SetpointPublisher:
     def __init__(self, node: PolledNode, uav: Uav, frame: GridFrame) -> None:
         self._node, self._uav, self._frame = node, uav, frame
-        self._pilot = Pilot(
-            frame, uav.geofence, altitude=uav.altitude, speed=uav.speed, wall_height=uav.wall_height
-        )
+        self._pilot = Pilot(frame, uav)
         self._setpoints = node.create_publisher(PoseStamped, uav.setpoint_topic, 1)
         self._heading: float | None = None
 

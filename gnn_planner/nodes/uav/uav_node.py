@@ -22,7 +22,7 @@ from gnn_planner.nodes.uav.setpoint_publisher import SetpointPublisher
 from gnn_planner.uav.config import Uav
 from gnn_planner.uav.overhead_map import OverheadMap
 from gnn_planner.world.frame import GridFrame, Pose
-from gnn_planner.world.gridding import Gridding, grid_from_occupancy
+from gnn_planner.world.gridding import Gridding, lay_grid, read_occupancy
 from gnn_planner.world.sensing import UNSEEN
 
 _SETPOINT_PERIOD = 0.1  # seconds; autopilots leave offboard mode when setpoints pause
@@ -140,7 +140,8 @@ class UavNode(PolledNode):
     def _on_map(self, message: OccupancyGrid, gridding: Gridding) -> None:
         """Robots lay their grid over the first map that comes, so this must too."""
         if self._map is None:
-            origin = messages.pose_of(message.info.origin)
-            self._start(
-                grid_from_occupancy(messages.values_of(message), message.info.resolution, origin, gridding)[1]
+            info = message.info
+            fine = read_occupancy(
+                messages.values_of(message), info.resolution, messages.pose_of(info.origin), "map_topic"
             )
+            self._start(lay_grid(fine, gridding)[1])

@@ -7,11 +7,8 @@ import numpy as np
 
 from gnn_planner.errors import InputError
 from gnn_planner.planner.model import Model
-from gnn_planner.planner.planner import Planner
 from gnn_planner.planner.settings import Settings
-from gnn_planner.simulation.batch.lockstep import step_fleet
-from gnn_planner.simulation.batch.stack import Stack
-from gnn_planner.simulation.batch.uav_survey import Surveys
+from gnn_planner.simulation.batch.lockstep import LockstepFleet
 from gnn_planner.simulation.lifelong import Dispatcher, Tally
 from gnn_planner.world.grid import MOVES, Cell, Paths
 from gnn_planner.world.scenario import Scenario
@@ -41,22 +38,19 @@ def run_lifelong(
     uav: bool,
     watch: Callable[[Tally], None],
 ) -> LifelongRun:
-    stack = Stack([scenario], model.manifest.fov, settings.radio_range(model.manifest))
-    planner = Planner(model, settings, ids=stack.ids, goals=stack.goals, maps=stack.robot_maps())
-    dispatcher, surveys = Dispatcher(scenario, settings.seed), Surveys([scenario]) if uav else None
+    fleet, dispatcher = (
+        LockstepFleet([scenario], model, settings, uav=uav),
+        Dispatcher(scenario, settings.seed),
+    )
     paths = np.empty((steps + 1, scenario.robots, 2), np.int32)
-    paths[0], changes, escape_moves = scenario.starts, [], 0
+    paths[0], changes = scenario.starts, []
     for step, cells in enumerate(paths):
         for robot in dispatcher.dispatch(step, cells):
             row, col = dispatcher.goals[robot].tolist()
-            planner.set_goal(robot, (row, col))
+            fleet.planner.set_goal(robot, (row, col))
             changes.append((step, robot, (row, col)))
         watch(dispatcher.tally(step))
         if step == steps:
             break
-        if surveys:
-            surveys.inform(planner, stack, cells)
-        moves = step_fleet(planner, stack, step, cells)
-        escape_moves += int(np.count_nonzero((planner.planned >= 0) & (moves > 0)))
-        paths[step + 1] = cells + MOVES[moves]
-    return LifelongRun(paths, dispatcher.tally(steps), changes, escape_moves)
+        paths[step + 1] = cells + MOVES[fleet.step(step, cells)]
+    return LifelongRun(paths, dispatcher.tally(steps), changes, int(fleet.escape_moves[0]))

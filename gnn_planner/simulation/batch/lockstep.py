@@ -17,6 +17,8 @@ from gnn_planner.world.grid import MOVES, Cells, Paths
 from gnn_planner.world.metrics import Score, score_paths
 from gnn_planner.world.scenario import Scenario
 
+Watch = Callable[[int, int], None]
+
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -26,6 +28,34 @@ class Run:
     escape_moves: int  # how many of the score's moves an escape plan chose
 
 
+class LockstepFleet:
+    """The robots of some scenarios, with a UAV for each if they are to have one."""
+
+    def __init__(
+        self, scenarios: Sequence[Scenario], model: Model, settings: Settings, *, uav: bool = False
+    ) -> None:
+        self.stack = stack = Stack(scenarios, model.manifest.fov, settings.radio_range(model.manifest))
+        self.planner = Planner(model, settings, ids=stack.ids, goals=stack.goals, maps=stack.robot_maps())
+        self.escape_moves = np.zeros(len(scenarios), np.int64)  # moves that an escape plan chose
+        self._surveys = Surveys(scenarios) if uav else None
+
+    def step(self, step: int, cells: Cells) -> np.ndarray:
+        """The move each robot makes."""
+        stack, planner = self.stack, self.planner
+        if self._surveys:
+            self._surveys.inform(planner, stack, cells)
+        scans, links = stack.perceive(cells)
+        rounds = planner.decide(step, cells, scans)
+        records = next(rounds)
+        try:
+            while True:
+                records = rounds.send(Inbox(stack.ids, cells, records, links))
+        except StopIteration as decided:
+            moves = arbitrate(stack.ids, stack.place(cells), *decided.value)
+        np.add.at(self.escape_moves, stack.owners[(planner.planned >= 0) & (moves > 0)], 1)
+        return moves
+
+
 def run_scenarios(
     scenarios: Sequence[Scenario],
     model: Model,
@@ -33,43 +63,25 @@ def run_scenarios(
     max_steps: int | None = None,
     *,
     uav: bool = False,
-    watch: Callable[[int, int], None] | None = None,
+    watch: Watch | None = None,
 ) -> list[Run]:
     """Each run ends when all its robots are home at once, or after `max_steps`.
 
     `watch` is told each step's number, and how many robots of the scenarios under way are not home.
     """
-    stacks = split_into_stacks(scenarios, prior_map=settings.prior_map)
-    return [
-        run for part in stacks for run in _run_stack(scenarios[part], model, settings, max_steps, uav, watch)
-    ]
-
-
-def step_fleet(planner: Planner, stack: Stack, step: int, cells: Cells) -> np.ndarray:
-    """The move each robot makes."""
-    scans, links = stack.perceive(cells)
-    rounds = planner.decide(step, cells, scans)
-    records = next(rounds)
-    try:
-        while True:
-            records = rounds.send(Inbox(stack.ids, cells, records, links))
-    except StopIteration as decided:
-        return arbitrate(stack.ids, stack.place(cells), *decided.value)
+    runs = []
+    for part in split_into_stacks(scenarios, prior_map=settings.prior_map):
+        runs += _run_stack(
+            scenarios[part], LockstepFleet(scenarios[part], model, settings, uav=uav), max_steps, watch
+        )
+    return runs
 
 
 def _run_stack(
-    scenarios: Sequence[Scenario],
-    model: Model,
-    settings: Settings,
-    max_steps: int | None,
-    uav: bool,
-    watch: Callable[[int, int], None] | None,
+    scenarios: Sequence[Scenario], fleet: LockstepFleet, max_steps: int | None, watch: Watch | None
 ) -> list[Run]:
-    stack = Stack(scenarios, model.manifest.fov, settings.radio_range(model.manifest))
-    planner = Planner(model, settings, ids=stack.ids, goals=stack.goals, maps=stack.robot_maps())
-    surveys = Surveys(scenarios) if uav else None
     limits = np.array([max_steps or scenario.default_max_steps for scenario in scenarios])
-    last_steps, escape_moves = np.zeros((2, len(scenarios)), np.int64)
+    stack, last_steps = fleet.stack, np.zeros(len(scenarios), np.int64)
     history = [np.concatenate([scenario.starts for scenario in scenarios])]
     cells, running = history[0], np.arange(len(history[0]))
     for step in itertools.count():
@@ -79,23 +91,17 @@ def _run_stack(
         if not going.any():
             break
         if not going.all():
-            planner.keep(going)
+            fleet.planner.keep(going)
             stack.keep(going)
             cells, running = cells[going], running[going]
         if watch:
             watch(step, int(away.sum()))
-        if surveys:
-            surveys.inform(planner, stack, cells)
-        moves = step_fleet(planner, stack, step, cells)
-        escape_moves += np.bincount(
-            stack.owners[(planner.planned >= 0) & (moves > 0)], minlength=len(scenarios)
-        )
-        cells = cells + MOVES[moves]
+        cells = cells + MOVES[fleet.step(step, cells)]
         history.append(history[-1].copy())
         history[-1][running] = cells
     parts = np.split(np.stack(history), np.cumsum([scenario.robots for scenario in scenarios])[:-1], axis=1)
     runs = []
     for index, scenario in enumerate(scenarios):
         paths = parts[index][: last_steps[index] + 1].copy()
-        runs.append(Run(scenario, paths, score_paths(paths, scenario.goals), int(escape_moves[index])))
+        runs.append(Run(scenario, paths, score_paths(paths, scenario.goals), int(fleet.escape_moves[index])))
     return runs

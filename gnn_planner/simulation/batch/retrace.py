@@ -8,11 +8,9 @@ import numpy as np
 
 from gnn_planner.formats.runs import RecordedRun
 from gnn_planner.planner.model import Model
-from gnn_planner.planner.planner import Planner
 from gnn_planner.planner.ranking import Scoring
 from gnn_planner.planner.settings import Settings
-from gnn_planner.simulation.batch.lockstep import step_fleet
-from gnn_planner.simulation.batch.stack import Stack
+from gnn_planner.simulation.batch.lockstep import LockstepFleet
 
 
 class Decision(NamedTuple):
@@ -23,13 +21,12 @@ class Decision(NamedTuple):
 
 def retrace(run: RecordedRun, model: Model, settings: Settings) -> Iterator[Decision]:
     """One decision a step, in lockstep on a perfect radio. The paths must keep the rules of the grid."""
-    stack = Stack([run.scenario], model.manifest.fov, settings.radio_range(model.manifest))
-    planner = Planner(model, settings, ids=stack.ids, goals=stack.goals, maps=stack.robot_maps())
-    changes = defaultdict(list)
+    fleet = LockstepFleet([run.scenario], model, settings)
+    planner, changes = fleet.planner, defaultdict(list)
     for step, robot, goal in run.record.goal_changes:
         changes[step].append((robot, goal))
     for step, cells in enumerate(run.paths[:-1]):
         for robot, goal in changes.get(step, ()):
             planner.set_goal(robot, goal)
-        moves = step_fleet(planner, stack, step, cells)
+        moves = fleet.step(step, cells)
         yield Decision(planner.scoring, planner.planned.copy(), moves)
