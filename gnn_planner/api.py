@@ -14,10 +14,11 @@ from numpy.typing import ArrayLike, NDArray
 from gnn_planner.errors import InputError as InputError
 from gnn_planner.formats import scenarios
 from gnn_planner.planner.settings import Settings as Settings
-from gnn_planner.schema import Count, parse
+from gnn_planner.schema import parse
 from gnn_planner.simulation.batch.lockstep import LockstepFleet
 from gnn_planner.simulation.evaluation import Outcome as Outcome
 from gnn_planner.simulation.evaluation import Trial, evaluate, load_model_once
+from gnn_planner.value_rules import Count
 from gnn_planner.world import grid, metrics, validator
 from gnn_planner.world.cell_checker import CellChecker
 from gnn_planner.world.grid import Blocked, Cells, Paths

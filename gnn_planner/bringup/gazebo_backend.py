@@ -82,7 +82,7 @@ def prepare_gazebo(run: Simulation[GazeboOptions], folder: Path | None = None) -
 
     def process(node: str, environment: dict[str, str], **parameters: Any) -> Process:
         parameters["parameter_services"] = False
-        return run.process(node, parameters, environment=_gazebo_environment(run.name) | environment)
+        return run.process(node, parameters, "", **_gazebo_environment(run.name) | environment)
 
     referee = process("referee", install.environment, digest=run.manifest.digest, **dump(options))
     programs = {"world": str(world), "temporary": temporary, "ros_gz_bridge": install.ros_gz_bridge or None}

@@ -1,7 +1,5 @@
 """The processes of the grid backend."""
 
-from dataclasses import replace
-
 from gnn_planner.bringup.processes import Process
 from gnn_planner.bringup.run_options import GridOptions
 from gnn_planner.bringup.simulated_run import Simulation
@@ -21,16 +19,12 @@ _UAV_STEP_TIME = 0.1  # seconds, so that a picture is mapped within its step
 def grid_processes(run: Simulation[GridOptions]) -> list[Process]:
     """The world, then each robot, then any UAV."""
     options, scenario, settings = run.options, run.scenario, run.options.settings
-    if options.step_time is None:
-        options = replace(
-            options, step_time=max(_WATCHABLE_STEP_TIME * options.stay, _UAV_STEP_TIME * options.uav)
-        )
-    timing, served = (
-        _simulation_timing(scenario.robots),
-        {"parameter_services": scenario.robots <= _MAX_SERVED_ROBOTS},
-    )
+    usual_step_time = max(_WATCHABLE_STEP_TIME * options.stay, _UAV_STEP_TIME * options.uav)
+    timing = _simulation_timing(scenario.robots)
+    served = {"parameter_services": scenario.robots <= _MAX_SERVED_ROBOTS}
     world = {
         "scan_reach": scan_reach(run.manifest.fov, settings.radio_range(run.manifest)),
+        "step_time": usual_step_time if options.step_time is None else options.step_time,
         "digest": run.manifest.digest,
         "move_timeout": 3 * timing.silence,
     }
@@ -40,9 +34,8 @@ def grid_processes(run: Simulation[GridOptions]) -> list[Process]:
     network = {"fleet": names.in_fleet(run.name), "tile": side if side <= 1.25 * tile else tile}
     shared = dump(settings) | dump(timing) | network | served | {"robots": scenario.robots}
     for robot, (row, col) in enumerate(scenario.goals.tolist()):
-        processes.append(
-            run.process("grid_robot", shared | {"id": robot, "goal": [col, row]}, names.robot_name(robot))
-        )
+        own = {"id": robot, "goal": [col, row]}
+        processes.append(run.process("grid_robot", shared | own, names.robot_name(robot)))
     return processes + (_uav_processes(run) if options.uav else [])
 
 
@@ -68,7 +61,5 @@ def _uav_processes(run: Simulation) -> list[Process]:
         "wall_height": uav_model.WALL_HEIGHT * frame.cell_size,
         "speed": 1e6,  # the vehicle limits it, by the step
     }
-    return [
-        run.process("uav", uav | fleet, names.UAV),
-        run.process("sky", dump(run.options) | fleet, names.UAV),
-    ]
+    nodes = {"uav": uav, "sky": dump(run.options)}
+    return [run.process(node, parameters | fleet, names.UAV) for node, parameters in nodes.items()]

@@ -11,23 +11,13 @@ from gnn_planner.errors import InputError
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.planner.settings import Settings
 from gnn_planner.resources import share_path
-from gnn_planner.schema import (
-    Count,
-    Name,
-    NotNegative,
-    Positive,
-    Switch,
-    inline,
-    option,
-    require,
-    schema,
-    whole,
-    within,
-)
+from gnn_planner.schema import inline, option, schema
 from gnn_planner.simulation.lifelong import DEFAULT_STEPS
+from gnn_planner.value_rules import Count, Name, NotNegative, Positive, Switch, require, whole, within
 from gnn_planner.world.gridding import Gridding
 from gnn_planner.world.scenario import Scenario
 
+_DEMO = share_path("config", "demo", "demo.scen")
 ARGUMENT = "--"  # the flag of a command's positional argument
 
 
@@ -64,12 +54,7 @@ class LockstepOptions(RunOptions):
 
 @schema
 class SimulationOptions(RunOptions):
-    scenario: Path = option(
-        share_path("config", "demo", "demo.scen"),
-        "A scenario or a map. By default, the bundled demo.",
-        flag=ARGUMENT,
-        metavar="[SCEN|MAP]",
-    )
+    scenario: Path = option(_DEMO, "By default, the demo.", flag=ARGUMENT, metavar="[SCEN|MAP]")
     stay: Switch = option(False, "Wait for new goals once all are home, until Ctrl-C.")
 
     def load_scenario(self) -> Scenario:
@@ -99,12 +84,10 @@ class GazeboOptions(SimulationOptions):
     )
     off_centre: Switch = option(False, "Gazebo: start robots off centre, facing anywhere.")
     box_at: NotNegative | None = option(None, "Gazebo: drop a box in a robot's way then.", metavar="SECONDS")
-    box_for: NotNegative | None = option(
-        None, "Gazebo: take the box away after this long.", metavar="SECONDS"
-    )
+    box_for: NotNegative | None = option(None, "Gazebo: how long the box stays.", metavar="SECONDS")
     world_only: Path | None = option(
         None,
-        "Gazebo: start no robot's node, and write a fleet file there for the hardware backend.",
+        "Gazebo: start no robot, and write a fleet file there for the hardware backend.",
         metavar="DIR",
     )
 
@@ -116,6 +99,4 @@ class GazeboOptions(SimulationOptions):
 @schema
 class HardwareOptions:
     fleet: Path | None = option(None, "Hardware: the fleet file.", metavar="FILE")
-    robot: Name | None = option(
-        None, "Hardware: start only this robot, or `uav`. By default, all.", metavar="NAME"
-    )
+    robot: Name | None = option(None, "Hardware: start only this robot, or `uav`.", metavar="NAME")

@@ -26,17 +26,11 @@ class Simulation(Generic[Options]):
     # The fleet's name, which keeps simulations that run at once apart.
     name: str = field(default_factory=lambda: names.SIMULATION + secrets.token_hex(3))
 
-    def process(
-        self,
-        node: str,
-        parameters: dict[str, Any],
-        member: str = "",
-        environment: dict[str, str] | None = None,
-    ) -> Process:
-        """In the fleet's namespace, or in that of one `member`."""
+    def process(self, node: str, parameters: dict[str, Any], member: str = "", **variables: str) -> Process:
+        """In the fleet's namespace, or in that of one `member`. `variables` are added to its environment."""
         label = node if member in ("", names.UAV) else member
         namespace = names.in_fleet(self.name, *filter(None, [member]))
-        environment = simulation_environment() | (environment or {})
+        environment = simulation_environment() | variables
         return node_process(node, label, namespace, environment, supervisor=self.supervisor, **parameters)
 
 

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import click
 
@@ -12,10 +12,11 @@ from gnn_planner.cli.options import BatchOptions, options_of, scenarios_argument
 from gnn_planner.cli.outputs import ProgressBar, print_table, record_rows, record_runs
 from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.errors import InputError
-from gnn_planner.schema import Share, one_of, option, schema, whole, within
+from gnn_planner.schema import option, schema
 from gnn_planner.search.experts import SOLVERS
 from gnn_planner.simulation.evaluation import Trial, evaluate, load_model_once
 from gnn_planner.simulation.floor.faults import Faults
+from gnn_planner.value_rules import Share, one_of, whole, within
 from gnn_planner.world.scenario import MAX_ROBOTS
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
@@ -27,12 +28,8 @@ class _Options(BatchOptions, LockstepOptions):
         None, "Compare flowtime with this expert.", metavar="|".join(SOLVERS)
     )
     loss: Share | None = option(None, "The share of packets that the radio drops.")
-    delay_ms: Annotated[float, within(0, 60_000)] | None = option(
-        None, "The longest that a packet is delayed."
-    )
-    crash: Annotated[int, whole(0, MAX_ROBOTS)] | None = option(
-        None, "N robots die on their way.", metavar="N"
-    )
+    delay_ms: Annotated[float, within(0, 60_000)] | None = option(None, "A packet's longest delay.")
+    crash: Annotated[int, whole(0, MAX_ROBOTS)] | None = option(None, "Robots that die on their way.")
     csv: Path | None = option(None, "Write a row for each case here.", metavar="OUT")
     plot: Path | None = option(None, "Draw the results here, as PNG, SVG or PDF.", metavar="OUT")
 
@@ -51,13 +48,9 @@ def command(files: tuple[Path, ...], options: _Options) -> None:
     if plot_file and plot_file.suffix.lower() not in _PLOT_SUFFIXES:
         raise InputError(plot_file, f"a plot's name must end in one of {', '.join(_PLOT_SUFFIXES)}")
     check_outputs([*files, options.map_file], options.paths, options.csv, plot_file, models=[settings.model])
-    asked = {
-        "loss": options.loss,
-        "delay": options.delay_ms and options.delay_ms / 1000,
-        "crashes": options.crash,
-    }
-    given: dict[str, Any] = {name: value for name, value in asked.items() if value is not None}
-    faults = Faults(seed=settings.seed, **given) if given else None
+    loss, delay_ms, crash, faults = options.loss, options.delay_ms, options.crash, None
+    if (loss, delay_ms, crash) != (None, None, None):
+        faults = Faults(seed=settings.seed, loss=loss or 0, delay=(delay_ms or 0) / 1000, crashes=crash or 0)
     trial = Trial(
         settings=settings,
         max_steps=options.max_steps,

@@ -12,8 +12,9 @@ import click
 
 from gnn_planner.bringup.run_options import ARGUMENT, CaseOptions
 from gnn_planner.errors import InputError
-from gnn_planner.schema import keys_of, option, parse, schema, whole, within
+from gnn_planner.schema import keys_of, option, parse, schema
 from gnn_planner.search.experts import DEFAULT_TIME_LIMIT
+from gnn_planner.value_rules import whole, within
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -86,12 +87,8 @@ def as_launch_argument(entry: Field) -> dict[str, Any]:
     elif entry.default and flag != ARGUMENT:
         meaning += f" By default, {entry.default}."
     values = len(kind) if isinstance(kind, tuple) else int(kind is not bool)
-    return {
-        "name": flag[2:].replace("-", "_") or entry.name,
-        "flag": flag,
-        "values": values,
-        "meaning": meaning,
-    }
+    name = entry.name if flag == ARGUMENT else flag[2:].replace("-", "_")
+    return {"name": name, "flag": flag, "values": values, "meaning": meaning}
 
 
 def _as_click(entry: Field) -> Decorator:

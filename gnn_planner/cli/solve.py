@@ -16,8 +16,9 @@ from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.formats.libmrp import write_problem, write_schedule
 from gnn_planner.formats.text import write_text
 from gnn_planner.planner.settings import Settings
-from gnn_planner.schema import Switch, keys_of, one_of, option, schema, within
+from gnn_planner.schema import keys_of, option, schema
 from gnn_planner.search.experts import DEFAULT_WEIGHT, SOLVERS, compile_kernels, solve
+from gnn_planner.value_rules import Switch, one_of, within
 from gnn_planner.workers import map_in_workers
 from gnn_planner.world.metrics import Score, score_paths
 from gnn_planner.world.validator import find_violations

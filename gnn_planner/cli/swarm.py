@@ -21,7 +21,8 @@ from gnn_planner.cli.options import add_options, as_launch_argument, flags_of
 from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.errors import InputError
 from gnn_planner.formats.saving import real_path
-from gnn_planner.schema import keys_of, one_of, option, parse, schema
+from gnn_planner.schema import keys_of, option, parse, schema
+from gnn_planner.value_rules import one_of
 
 BACKENDS: dict[str, type] = {"grid": GridOptions, "gazebo": GazeboOptions, "hardware": HardwareOptions}
 

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from gnn_planner.driving.sweep import NO_RETURNS
 from gnn_planner.errors import InputError
-from gnn_planner.schema import Number, Positive, listed, one_of, schema
+from gnn_planner.schema import schema
+from gnn_planner.value_rules import Number, Positive, listed, one_of
 
 
 @schema

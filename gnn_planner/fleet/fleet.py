@@ -14,20 +14,10 @@ from gnn_planner.fleet.members import Member, RosName, check_distinct
 from gnn_planner.fleet.names import DEFAULT_FLEET
 from gnn_planner.formats.scenarios import load_map
 from gnn_planner.planner.settings import Settings
-from gnn_planner.schema import (
-    Name,
-    Number,
-    OptionalTopic,
-    Pair,
-    Switch,
-    keyed,
-    keys_of,
-    schema,
-    validated_as,
-    within,
-)
+from gnn_planner.schema import keys_of, schema
 from gnn_planner.traffic.timing import Timing
 from gnn_planner.uav.config import Uav
+from gnn_planner.value_rules import Name, Number, OptionalTopic, Pair, Switch, keyed, validated_as, within
 from gnn_planner.world.cell_checker import CellChecker, Refusals
 from gnn_planner.world.clearance import DEFAULT_CELL_SIZE, DEFAULT_RADIUS
 from gnn_planner.world.frame import GridFrame, Pose

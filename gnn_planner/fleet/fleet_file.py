@@ -14,7 +14,8 @@ from gnn_planner.fleet.robot_topics import RobotTopics
 from gnn_planner.formats.plain_yaml import read_yaml
 from gnn_planner.formats.text import find_beside, write_text
 from gnn_planner.planner.model import model_beside
-from gnn_planner.schema import Name, dump, keyed, keys_of, parse
+from gnn_planner.schema import dump, keys_of, parse
+from gnn_planner.value_rules import Name, keyed
 
 FORMAT_VERSION = 1
 MAX_FLEET_ROBOTS = 1000
@@ -53,11 +54,8 @@ def read_fleet(path: Path | str) -> Fleet:
 
 def write_fleet(fleet: Fleet, path: Path) -> None:
     """Every robot is written out in full, and files by their absolute paths."""
-    content = {
-        "version": FORMAT_VERSION,
-        **dump(fleet),
-        "map": str(fleet.map.absolute()) if fleet.map else "",
-    }
+    content = {"version": FORMAT_VERSION, **dump(fleet)}
+    content["map"] = str(fleet.map.absolute()) if fleet.map else ""
     content["settings"]["model"] = model_beside(fleet.settings.model, Path.cwd())
     write_text(path, yaml.safe_dump(content, sort_keys=False, default_flow_style=None, allow_unicode=True))
 

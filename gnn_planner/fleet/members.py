@@ -7,7 +7,8 @@ from gnn_planner.driving.base import Base
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.names import UAV, is_name
 from gnn_planner.fleet.robot_topics import RobotTopics
-from gnn_planner.schema import Name, Pair, inline, require, schema
+from gnn_planner.schema import inline, schema
+from gnn_planner.value_rules import Name, Pair, require
 from gnn_planner.world.gridding import GivenPose
 
 _NAME_RULE = "a letter, then up to 31 letters, digits and single underscores"

@@ -3,7 +3,8 @@
 from typing import Annotated
 
 from gnn_planner.errors import InputError
-from gnn_planner.schema import Name, OptionalTopic, Topic, is_topic, one_of, schema
+from gnn_planner.schema import schema
+from gnn_planner.value_rules import Name, OptionalTopic, Topic, is_topic, one_of
 
 POSE_TYPES = ("Odometry", "PoseStamped", "PoseWithCovarianceStamped", "tf")
 POSE_FRAMES = ("map", "odom")

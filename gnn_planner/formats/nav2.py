@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from gnn_planner.errors import InputError
 from gnn_planner.formats.images import read_shades
 from gnn_planner.formats.text import find_beside
-from gnn_planner.schema import Name, Number, Share, Switch, keys_of, one_of, parse, schema
+from gnn_planner.schema import keys_of, parse, schema
+from gnn_planner.value_rules import Name, Number, Share, Switch, one_of
 from gnn_planner.world.gridding import FineMap, GivenPose, is_free
 
 UNMAPPED_GREY = 205  # the saver's unknown, which its own free_thresh of 0.25 reads back as free

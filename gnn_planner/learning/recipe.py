@@ -21,7 +21,8 @@ from gnn_planner.planner.manifest import (
 )
 from gnn_planner.planner.model import find_model, model_beside
 from gnn_planner.planner.settings import Seed
-from gnn_planner.schema import Name, Share, listed, one_of, parse, require, schema, whole, within
+from gnn_planner.schema import parse, schema
+from gnn_planner.value_rules import Name, Share, listed, one_of, require, whole, within
 from gnn_planner.world.grid import Blocked
 from gnn_planner.world.maps import MAP_GENERATORS
 from gnn_planner.world.scenario import check_free_cell

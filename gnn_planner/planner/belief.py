@@ -8,14 +8,7 @@ from numpy.typing import NDArray
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner.cost_repair import repair_costs
 from gnn_planner.planner.inbox import Inbox
-from gnn_planner.planner.terrain import (
-    MAPPED_WALL,
-    SENSED_WALL,
-    Terrain,
-    apply_scan,
-    is_passable,
-    new_terrain,
-)
+from gnn_planner.planner.terrain import MAPPED_WALL, SENSED_WALL, apply_scan, is_passable, new_terrain
 from gnn_planner.world.grid import MOVES, UNREACHABLE, Blocked, Cell, Cells, fill_distances
 from gnn_planner.world.sensing import FREE, UNSEEN, WALL, Scans
 
@@ -29,7 +22,7 @@ class Maps(NamedTuple):
     """One row a robot."""
 
     goals: Cells
-    terrain: Terrain
+    terrain: NDArray[np.uint8]
     cost_to_go: NDArray[np.uint16]
     nearest: NDArray[np.int64]  # the least cost-to-go reached since a new goal or wall last changed it
 
@@ -110,7 +103,7 @@ def _replan_robots(maps: Maps, first: int, end: int) -> None:
 
 
 @cached_njit
-def _note_goals(terrain: Terrain, cells: Cells, beacons: Inbox) -> None:
+def _note_goals(terrain: np.ndarray, cells: Cells, beacons: Inbox) -> None:
     for robot in range(len(cells)):
         own, row, col = terrain[robot], cells[robot, 0], cells[robot, 1]
         for sender in beacons.links[robot]:

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 from gnn_planner.errors import InputError
 from gnn_planner.formats.text import read_text
-from gnn_planner.schema import expect, keys_of, one_of, parse, schema, whole, within
+from gnn_planner.schema import keys_of, parse, schema
+from gnn_planner.value_rules import expect, one_of, whole, within
 
 FORMAT_VERSION = 1
 FILE_NAME = "manifest.json"

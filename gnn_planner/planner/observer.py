@@ -4,18 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnn_planner.compilation.cache import cached_njit
+from gnn_planner.planner import lookahead
 from gnn_planner.planner.beacon import BEACON
 from gnn_planner.planner.belief import Beliefs, Maps
 from gnn_planner.planner.inbox import Inbox
-from gnn_planner.planner.lookahead import (
-    ANY_MOVE,
-    MAX_EXTRA,
-    Outlook,
-    cheapest_way,
-    new_traffic,
-    new_workspace,
-    shortest_route,
-)
+from gnn_planner.planner.lookahead import ANY_MOVE, MAX_EXTRA, Outlook, cheapest_way, shortest_route
 from gnn_planner.planner.paper_view import observe_paper
 from gnn_planner.planner.route_view import observe_routes
 from gnn_planner.planner.terrain import is_passable
@@ -59,7 +52,7 @@ class Observer:
 def _write_beacons(previous: np.ndarray, maps: Maps, cells: Cells) -> np.ndarray:
     goals, terrain, cost_to_go, nearest = maps
     beacons = previous.copy()
-    no_traffic, workspace = new_traffic(), new_workspace()
+    no_traffic, workspace = lookahead.new_traffic(), lookahead.new_workspace()
     for robot in range(len(cells)):
         beacon, row, col = beacons[robot], np.int64(cells[robot, 0]), np.int64(cells[robot, 1])
         beacon.goal[0], beacon.goal[1] = goals[robot, 0], goals[robot, 1]

@@ -110,10 +110,6 @@ class Planner:
         _, behind, is_owner, _ = self._queues[robot].item()
         return None if behind == NOBODY else (behind, is_owner)
 
-    def set_overhead(self, cells: NDArray[np.uint8]) -> None:
-        """See `Beliefs.set_overhead`. It may be called at any time, and counts from the next step."""
-        self.beliefs.set_overhead(cells)
-
     def keep(self, robots: NDArray[np.bool_]) -> None:
         """Forget the other robots, between steps."""
         self._observer.keep(robots)

@@ -10,16 +10,7 @@ from gnn_planner.planner import lookahead
 from gnn_planner.planner.beacon import ROUTE_MOVES, move_at
 from gnn_planner.planner.belief import Maps
 from gnn_planner.planner.inbox import Inbox
-from gnn_planner.planner.lookahead import (
-    CENTRE,
-    MAX_EXTRA,
-    SIDE,
-    STEP,
-    TRAFFIC_STEPS,
-    Outlook,
-    routes_in,
-    traffic_at,
-)
+from gnn_planner.planner.lookahead import CENTRE, MAX_EXTRA, SIDE, STEP, TRAFFIC_STEPS, routes_in, traffic_at
 from gnn_planner.planner.terrain import is_passable
 from gnn_planner.world.grid import MOVES, WAIT, Cells
 from gnn_planner.world.sensing import ROBOT, Scans
@@ -70,7 +61,9 @@ def observe_routes(
                 for which in range(2):
                     lookahead.add_route(traffic, d_row, d_col, heard[sender].routes[which], which)
         view, facts = observations[index, :view_size], observations[index, view_size:]
-        outlook = Outlook(maps.terrain[robot], maps.cost_to_go[robot], row, col, maps.nearest[robot], traffic)
+        outlook = lookahead.Outlook(
+            maps.terrain[robot], maps.cost_to_go[robot], row, col, maps.nearest[robot], traffic
+        )
         _draw_view(view, outlook, scans[robot])
         for which in range(2):
             _draw_own_route(view, fov, beacons[robot].routes[which])
@@ -88,7 +81,7 @@ def _soon(times: int) -> int:
 
 
 @cached_njit
-def _draw_view(view: np.ndarray, outlook: Outlook, scan: np.ndarray) -> None:
+def _draw_view(view: np.ndarray, outlook: lookahead.Outlook, scan: np.ndarray) -> None:
     terrain, cost_to_go, row, col, _, traffic = outlook
     fov = len(scan)
     reach, here = fov // 2, np.int64(cost_to_go[row, col])
@@ -122,7 +115,7 @@ def _draw_own_route(view: np.ndarray, fov: int, route: int) -> None:
 
 
 @cached_njit
-def _describe_moves(facts: np.ndarray, outlook: Outlook, workspace: lookahead.Workspace) -> None:
+def _describe_moves(facts: np.ndarray, outlook: lookahead.Outlook, workspace: lookahead.Workspace) -> None:
     terrain, cost_to_go, row, col, _, traffic = outlook
     least, extras = MAX_EXTRA, np.full(5, MAX_EXTRA)
     for move in range(5):

@@ -3,7 +3,8 @@
 from typing import Annotated
 
 from gnn_planner.planner.manifest import Manifest, RadioRange
-from gnn_planner.schema import Name, Switch, one_of, option, schema, whole
+from gnn_planner.schema import option, schema
+from gnn_planner.value_rules import Name, Switch, one_of, whole
 
 Seed = Annotated[int, whole(0, 2**31 - 1)]
 

@@ -3,7 +3,8 @@
 import json
 
 from gnn_planner.driving.odometry import Bookmark
-from gnn_planner.schema import Pair, Switch, keys_of, parse, schema
+from gnn_planner.schema import keys_of, parse, schema
+from gnn_planner.value_rules import Pair, Switch
 
 FORMAT_VERSION = 1
 

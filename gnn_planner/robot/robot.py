@@ -18,21 +18,13 @@ from gnn_planner.planner.planner import Planner
 from gnn_planner.planner.settings import Settings
 from gnn_planner.robot.goal_manager import GoalManager
 from gnn_planner.robot.progress_checker import ProgressChecker
+from gnn_planner.traffic import packets
 from gnn_planner.traffic.claim_manager import ClaimManager
 from gnn_planner.traffic.claims import move_between
 from gnn_planner.traffic.detour import Detour
 from gnn_planner.traffic.link import Link, Network
 from gnn_planner.traffic.negotiation import Negotiation
-from gnn_planner.traffic.packets import (
-    CONTESTING,
-    DECIDING,
-    GOING,
-    MAX_ID,
-    MAX_STEP,
-    STAYING,
-    Packet,
-    PacketError,
-)
+from gnn_planner.traffic.packets import CONTESTING, DECIDING, GOING, MAX_STEP, STAYING, Packet, PacketError
 from gnn_planner.traffic.signals import Move, Observation, Output, Status, Tile, scan_reach
 from gnn_planner.traffic.step_view import StepView, sensed_robots
 from gnn_planner.traffic.timing import Alarm, Timing
@@ -55,8 +47,8 @@ class Robot:
         timing: Timing | None = None,
         boot: int | None = None,
     ) -> None:
-        if not 0 <= robot_id <= MAX_ID:
-            raise InputError("robot id", f"{robot_id} is outside 0 to {MAX_ID}")
+        if not 0 <= robot_id <= packets.MAX_ID:
+            raise InputError("robot id", f"{robot_id} is outside 0 to {packets.MAX_ID}")
         self.id, self.boot = robot_id, secrets.randbits(32) if boot is None else boot
         self._goals = GoalManager(goal, blocked if settings.prior_map else np.zeros_like(blocked))
         self._waypoint = (self.goal or (0, 0), False)  # the planner's goal, and whether it is only passing
@@ -152,7 +144,7 @@ class Robot:
 
     def set_overhead(self, cells: NDArray[np.uint8]) -> None:
         """A map from above, (height, width) of FREE, WALL and UNSEEN."""
-        self._planner.set_overhead(cells)
+        self._planner.beliefs.set_overhead(cells)
 
     def observe(self, seen: Observation, now: float) -> None:
         if len(seen.scan) <= 2 * self.scan_reach:

@@ -33,7 +33,7 @@ def load_kernels(model: Model, settings: Settings) -> None:
 def _decide_alone(model: Model, settings: Settings) -> None:
     blocked, cells, ids = np.zeros((2, 2), np.bool_), np.zeros((1, 2), np.int32), np.zeros(1, np.int32)
     planner = Planner(model, settings, ids=ids, goals=cells + 1, maps=blocked[None])
-    planner.set_overhead(np.full(blocked.shape, UNSEEN, np.uint8))
+    planner.beliefs.set_overhead(np.full(blocked.shape, UNSEEN, np.uint8))
     rounds = planner.decide(0, cells, sense(blocked, cells, cells, planner.fov))
     records = next(rounds)
     with suppress(StopIteration):

@@ -4,11 +4,12 @@ import math
 from collections import Counter, deque
 
 from gnn_planner.planner.planner import Planner
-from gnn_planner.schema import Count, schema
+from gnn_planner.schema import schema
 from gnn_planner.traffic.packets import Codec, Packet
 from gnn_planner.traffic.peers import Peer
 from gnn_planner.traffic.signals import Tile
 from gnn_planner.traffic.timing import Timing
+from gnn_planner.value_rules import Count
 from gnn_planner.world.grid import Cell
 
 _MARGIN = 2  # cells past r_comm in which a peer is kept track of: both may be one move from being in range

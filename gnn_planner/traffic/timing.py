@@ -3,7 +3,8 @@
 import math
 
 from gnn_planner.errors import InputError
-from gnn_planner.schema import NotNegative, Positive, schema
+from gnn_planner.schema import schema
+from gnn_planner.value_rules import NotNegative, Positive
 
 CLOCK_MARGIN = 0.9  # leaves room for clocks that run up to 5% fast or slow
 

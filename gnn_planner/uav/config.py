@@ -4,7 +4,8 @@ import math
 from typing import Annotated
 
 from gnn_planner.errors import InputError
-from gnn_planner.schema import (
+from gnn_planner.schema import schema
+from gnn_planner.value_rules import (
     NotNegative,
     Number,
     OptionalTopic,
@@ -14,12 +15,12 @@ from gnn_planner.schema import (
     listed,
     one_of,
     require,
-    schema,
 )
 
 STRAIGHT_DOWN = (0.0, 0.0, 0.0, 0.0, math.pi / 2, 0.0)  # the top of the image is the vehicle's front
 
-_POSE = "6 finite numbers: x, y, z, roll, pitch and yaw"
+_Pose = Annotated[tuple[Number, ...], expect("6 finite numbers", lambda pose: len(pose) in (0, 6))]
+_Colour = Annotated[tuple[NotNegative, ...], listed("[red, green, blue]", [3])]  # only their ratios count
 _FENCE = "[least x, least y, greatest x, greatest y]"
 _POSE_TYPES = ("PoseStamped", "PoseWithCovarianceStamped", "Odometry")
 
@@ -32,17 +33,11 @@ class Uav:
     pose_topic: OptionalTopic = "pose"  # in the map frame, whose floor is z = 0
     pose_type: Annotated[str, one_of(*_POSE_TYPES)] = "PoseStamped"
     match: Annotated[str, one_of("stamp", "arrival")] = "stamp"  # how images are paired with poses
-    fixed_pose: Annotated[
-        tuple[Number, ...], expect(_POSE, lambda pose: len(pose) in (0, 6))
-    ] = ()  # stands in for the pose topic
-    # Of the camera on the vehicle. Unturned, it looks along x with z up.
-    mount: Annotated[tuple[Number, ...], expect(_POSE, lambda pose: len(pose) == 6)] = STRAIGHT_DOWN
+    fixed_pose: _Pose = ()  # x, y, z, roll, pitch and yaw; it stands in for the pose topic
+    # The same, of the camera on the vehicle. Unturned, it looks along x with z up.
+    mount: Annotated[_Pose, listed("6 finite numbers", [6])] = STRAIGHT_DOWN
     wall_height: NotNegative = 0.3  # of the tallest obstacle
-    floor_colour: Annotated[
-        tuple[NotNegative, ...],
-        listed("[red, green, blue]", [3]),
-        require(any, "is black; only ratios count"),
-    ] = (255.0, 255.0, 255.0)
+    floor_colour: Annotated[_Colour, require(any, "is black, which has no hue")] = (255.0, 255.0, 255.0)
     fly: Switch = False
     setpoint_topic: OptionalTopic = "setpoint"
     geofence: Annotated[tuple[Number, ...], listed(_FENCE, [0, 4])] = ()

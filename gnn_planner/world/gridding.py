@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import AfterValidator
 
 from gnn_planner.errors import InputError
-from gnn_planner.schema import Number, Pair, Real, listed, option, schema, validated_as
+from gnn_planner.schema import option, schema
+from gnn_planner.value_rules import Number, Pair, Real, listed, validated_as
 from gnn_planner.world.clearance import DEFAULT_CELL_SIZE, DEFAULT_RADIUS, MIN_SLACK, POSE_ERROR
 from gnn_planner.world.fitting import block_cells, count_obstacles
 from gnn_planner.world.frame import GridFrame, Pose

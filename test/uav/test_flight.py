@@ -51,7 +51,7 @@ def test_every_robot_gets_home_under_a_map_that_is_wrong_in_a_fifth_of_its_cells
     wrong = stack.robot_maps() ^ (rng.random(stack.robot_maps().shape) < 0.2)
     cells, arrived = np.concatenate([case.starts for case in cases]), np.zeros(len(stack.ids), np.bool_)
     for step in range(300):
-        planner.set_overhead(wrong.astype(np.uint8))
+        planner.beliefs.set_overhead(wrong.astype(np.uint8))
         cells = cells + MOVES[fleet.step(step, cells)]
         arrived |= (cells == stack.goals).all(axis=1)
     assert arrived.all()

@@ -14,7 +14,8 @@ from gnn_planner.formats.runs import load_run, scenario_places
 from gnn_planner.formats.text import write_bytes
 from gnn_planner.planner.model import Model
 from gnn_planner.planner.settings import Settings
-from gnn_planner.schema import Name, Switch, option, parse, schema, whole, within
+from gnn_planner.schema import option, parse, schema
+from gnn_planner.value_rules import Name, Switch, whole, within
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

@@ -1,7 +1,10 @@
 """Which robots of a fleet have answered. The commands read this without ROS."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from gnn_planner.nodes.reports import Report
 
 _LARGEST_FLEET = 10_000  # that a robot is believed about
 
@@ -17,16 +20,7 @@ class Answer(NamedTuple):
     warning: str
 
 
-class Heard(Protocol):
-    @property
-    def name(self) -> str: ...
-    @property
-    def id(self) -> int: ...
-    @property
-    def fleet_size(self) -> int: ...
-
-
-def absent_robots(heard: Collection[Heard], expected: Sequence[str]) -> list[str]:
+def absent_robots(heard: Collection["Answer | Report"], expected: Sequence[str]) -> list[str]:
     """By name if a fleet file has given the `expected` ones, and otherwise by id."""
     if expected:
         present = {robot.name for robot in heard}

@@ -5,6 +5,7 @@ from functools import partial
 
 from geometry_msgs.msg import PoseArray, PoseStamped, Vector3Stamped
 from nav_msgs.msg import OccupancyGrid
+from rclpy.publisher import Publisher
 
 from gnn_planner.bringup.run_options import GridOptions
 from gnn_planner.fleet import names
@@ -33,12 +34,9 @@ class WorldNode(RefereeNode[GridOptions]):
     def __init__(self) -> None:
         super().__init__("world", GridOptions)
         options, scenario, fleet = self.options, self.scenario, self.get_namespace()
-        max_steps = options.max_steps or (
-            DEFAULT_STEPS if options.lifelong else math.inf if options.stay else None
-        )
-        self.board = world = GridWorld(
-            scenario, scan_reach=self.read_parameter("scan_reach"), max_steps=max_steps
-        )
+        usual_limit = DEFAULT_STEPS if options.lifelong else math.inf if options.stay else None
+        reach, max_steps = self.read_parameter("scan_reach"), options.max_steps or usual_limit
+        self.board = world = GridWorld(scenario, scan_reach=reach, max_steps=max_steps)
         timeout = self.read_parameter("move_timeout", 60.0)
         delivery = GoalDelivery(world, options.settings.seed, timeout) if options.lifelong else None
         self._run = GridRun(
@@ -46,14 +44,8 @@ class WorldNode(RefereeNode[GridOptions]):
         )
         self.pace, self._frame = self._run.pace, scenario.frame
 
-        self._scans = [
-            self.create_publisher(OccupancyGrid, f"{name}/{names.SCAN}", RELIABLE) for name in self.names
-        ]
-        self._new_goals = [
-            self.create_publisher(PoseStamped, f"{name}/{names.GOAL}", RELIABLE)
-            for name in self.names
-            if delivery
-        ]
+        self._scans = self._publish_to_each(OccupancyGrid, names.SCAN)
+        self._new_goals = self._publish_to_each(PoseStamped, names.GOAL) if delivery else []
         for robot, name in enumerate(self.names):
             self.listen(Vector3Stamped, f"{name}/{names.MOVE}", partial(self._on_move, robot), LATCHED)
         self._poses = self.create_publisher(PoseArray, names.POSES, LATCHED)
@@ -92,10 +84,8 @@ class WorldNode(RefereeNode[GridOptions]):
     def result(self) -> tuple[list[str], bool]:
         stuck = [report for report in self.roster.latest.values() if report.state in ("stuck", "duplicate")]
         line, passed = self._run.result(f"{min(self._run.ended_at, self.now()) - self.started_at:.2f} s")
-        return [
-            *(f"{one.name} is {one.summary}" for one in stuck),
-            f"{line}, {self._timeouts()} timeouts",
-        ], passed
+        lines = [f"{report.name} is {report.summary}" for report in stuck]
+        return [*lines, f"{line}, {self._timeouts()} timeouts"], passed
 
     def describe_run(self) -> tuple[str, bool]:
         uav = self.options.uav
@@ -125,25 +115,23 @@ class WorldNode(RefereeNode[GridOptions]):
     def is_stopped(self) -> bool:
         return self._switch.stopped or any(report.stopped for report in self.roster.present().values())
 
+    def _publish_to_each(self, kind: type, topic: str) -> list[Publisher]:
+        return [self.create_publisher(kind, f"{name}/{topic}", RELIABLE) for name in self.names]
+
     def _timeouts(self) -> int:
-        return self._run.timeouts + sum(
-            one.counters.get("timeouts", 0) for one in self.roster.latest.values()
-        )
+        reports = self.roster.latest.values()
+        return self._run.timeouts + sum(report.counters.get("timeouts", 0) for report in reports)
 
     def _is_up(self, robot: int) -> bool:
-        publishers = [self._scans[robot], *self._new_goals[robot : robot + 1]]
-        return self.names[robot] in self.roster.latest and all(
-            one.get_subscription_count() for one in publishers
-        )
+        listens = (each[robot].get_subscription_count() for each in (self._scans, self._new_goals) if each)
+        return self.names[robot] in self.roster.latest and all(listens)
 
     def _publish_goals(self) -> None:
         """For a robot that restarts. There are none to tell while all are as the robots were launched."""
         world = self.board
         if (changes := len(world.goal_changes)) != self._goals_told:
-            self._goals_told = changes
-            self._goals.publish(
-                messages.poses_message(world.goals if changes else [], self._frame, world.step)
-            )
+            self._goals_told, goals = changes, world.goals if changes else []
+            self._goals.publish(messages.poses_message(goals, self._frame, world.step))
 
     def _on_move(self, robot: int, message: Vector3Stamped) -> None:
         command = messages.read_move(message, self._frame)

@@ -71,9 +71,8 @@ def run_scenarios(
     """
     runs = []
     for part in split_into_stacks(scenarios, prior_map=settings.prior_map):
-        runs += _run_stack(
-            scenarios[part], LockstepFleet(scenarios[part], model, settings, uav=uav), max_steps, watch
-        )
+        fleet = LockstepFleet(scenarios[part], model, settings, uav=uav)
+        runs += _run_stack(scenarios[part], fleet, max_steps, watch)
     return runs
 
 

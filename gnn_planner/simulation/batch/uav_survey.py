@@ -50,4 +50,4 @@ class Surveys:
             maps = np.full((len(surveys), *planner.beliefs.maps.terrain.shape[1:]), UNSEEN, np.uint8)
             for index, survey in enumerate(surveys):
                 maps[index, : survey.known.shape[0], : survey.known.shape[1]] = survey.known
-            planner.set_overhead(maps if len(maps) == 1 else np.repeat(maps, counts, axis=0))
+            planner.beliefs.set_overhead(maps if len(maps) == 1 else np.repeat(maps, counts, axis=0))

@@ -6,7 +6,8 @@ from typing import Annotated
 import numpy as np
 
 from gnn_planner.errors import InputError
-from gnn_planner.schema import Share, schema, within
+from gnn_planner.schema import schema
+from gnn_planner.value_rules import Share, within
 from gnn_planner.world.maps import random_map
 from gnn_planner.world.scenario import Scenario, largest_region
 
