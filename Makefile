@@ -15,17 +15,19 @@ VENV_FLAGS := --system-site-packages $(if $(wildcard $(VENV)/.ros-wheels),--clea
 PACKAGE := .
 endif
 
-.PHONY: demo test install gazebo
+.PHONY: demo test quick install gazebo
 
 demo: install
 	$(BIN)/python -m gnn_planner swarm
 
-test: install $(VENV)/.test-tools
+quick: TESTS := -m 'not slow'
+
+test quick: install $(VENV)/.test-tools
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/python -m mypy
 	$(BIN)/lint-imports
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest $(TESTS)
 
 install: $(RUNTIME)
 

@@ -10,6 +10,7 @@ import pytest
 
 from gnn_planner.resources import share_path
 
+pytestmark = pytest.mark.slow
 POGEMA = Path(sys.prefix, "pogema")  # `make test` installs it here, with the old NumPy that it needs
 
 

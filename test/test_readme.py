@@ -15,6 +15,7 @@ BLOCKS = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOT
 LEFT_OUT = ("make test", ". .venv/bin/activate", "ros2 ")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "block", [block for block in BLOCKS if "ros2 " not in block], ids=lambda b: b.split("\n")[1][:30]
 )
@@ -47,3 +48,11 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w\- ]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
+def test_the_architecture_page_names_every_folder_and_only_files_that_exist():
+    package, page = ROOT / "gnn_planner", (ROOT / "docs" / "architecture.md").read_text()
+    folders = {f"{file.parent.name}/" for file in package.glob("*/__init__.py")}
+    assert set(re.findall(r"^\| `(\w+/)` \|", page, re.MULTILINE)) == folders
+    files = re.findall(r"`([\w/]+\.py)`", page)
+    assert len(files) > 20 and [file for file in files if not (package / file).exists()] == []

@@ -13,6 +13,7 @@ import pytest
 from gnn_planner.formats.movingai import write_scenario
 from gnn_planner.world.validator import find_violations
 
+pytestmark = pytest.mark.slow
 SWARM = (sys.executable, "-m", "gnn_planner", "swarm", "--backend", "gazebo")
 
 

@@ -26,6 +26,7 @@ from gnn_planner.nodes.polled import seconds_of
 from gnn_planner.simulation.gazebo.rover import TURRET_RADIUS
 from gnn_planner.world.scenario import Scenario
 
+pytestmark = pytest.mark.slow
 # Robot 0 rams the wall, 1 rams 2, 3 drives a circle, and 4 stands and looks at 5 and at the box.
 ROWS = ("0@.12.", "..3...", "5.....", "4.....")
 SPEEDS = {0: (0.3, 0.0), 1: (0.1, 0.0), 3: (0.3, 2.5)}

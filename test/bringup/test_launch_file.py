@@ -1,6 +1,7 @@
 """The launch file under the real `ros2 launch`."""
 
 import importlib.util
+import json
 import os
 import shutil
 import sysconfig
@@ -9,10 +10,13 @@ import pytest
 
 from gnn_planner.resources import share_path
 
-pytestmark = pytest.mark.skipif(
-    importlib.util.find_spec("launch_ros") is None or shutil.which("ros2") is None,
-    reason="launch_ros and ros2 come only with a system ROS 2 (there are no wheels); source one to run this",
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        importlib.util.find_spec("launch_ros") is None or shutil.which("ros2") is None,
+        reason="launch_ros and ros2 come only with a system ROS 2, and not as wheels; source one",
+    ),
+]
 
 
 @pytest.fixture
@@ -35,6 +39,14 @@ def test_a_launch_runs_to_the_end_with_the_paths_of_eval(launch, write_scenario,
     assert status == 0, output
     assert "2 of 2 robots home" in output
     assert equals_eval(tmp_path / "paths.jsonl", scenario)
+
+
+def test_switches_and_pairs_reach_the_robots(launch, write_scenario, equals_eval, tmp_path):
+    scenario, paths = write_scenario((14, 1, 17, 1), (17, 1, 3, 1)), tmp_path / "paths.jsonl"
+    status, output = launch(scenario=scenario, paths=paths, no_map="true", r_comm=3, grid_offset="[0, 0]")
+    assert status == 0, output
+    assert equals_eval(paths, scenario, prior_map=False, r_comm=3.0)
+    assert json.loads(paths.read_text())["settings"].items() >= {"prior_map": False, "r_comm": 3}.items()
 
 
 def test_a_launch_that_is_cut_short_exits_with_1(launch):

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
 SWARM = (sys.executable, "-m", "gnn_planner", "swarm")
 TIMEOUT = 900  # seconds; the first run compiles
 

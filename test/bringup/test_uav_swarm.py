@@ -13,6 +13,7 @@ from gnn_planner.planner.model import Model
 from gnn_planner.planner.settings import Settings
 from gnn_planner.simulation.batch.lockstep import run_scenarios
 
+pytestmark = pytest.mark.slow
 SWARM = (sys.executable, "-m", "gnn_planner", "swarm")
 # The straight way ends at a wall that the robot sees long after the fork, and the UAV once it has flown.
 TRAP = """

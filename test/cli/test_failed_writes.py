@@ -16,6 +16,7 @@ from click.testing import CliRunner
 from gnn_planner.cli.main import main
 from gnn_planner.resources import share_path
 
+pytestmark = pytest.mark.slow
 DEMO = str(share_path("config", "demo", "demo.scen"))
 PROGRAM = (sys.executable, "-m", "gnn_planner")
 TIMEOUT = 600  # seconds; the first run compiles

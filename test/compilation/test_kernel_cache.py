@@ -13,6 +13,7 @@ import pytest
 
 import gnn_planner
 
+pytestmark = pytest.mark.slow
 PACKAGE = Path(gnn_planner.__file__).parent
 CALLER = """
 from gnn_planner.callee import answer

@@ -9,6 +9,7 @@ import pytest
 import gnn_planner
 from gnn_planner.resources import share_path
 
+pytestmark = pytest.mark.slow
 DEMO = share_path("config", "demo", "demo.scen")
 COMMANDS = {
     "help": ["--help"],

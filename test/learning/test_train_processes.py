@@ -10,10 +10,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from gnn_planner.learning.episodes import load_episodes
 from gnn_planner.planner.manifest import Manifest
 
+pytestmark = pytest.mark.slow
 PATIENCE = 600  # seconds; the first run compiles kernels
 
 

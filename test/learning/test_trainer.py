@@ -19,6 +19,8 @@ from gnn_planner.resources import share_path
 from gnn_planner.simulation.batch.lockstep import run_scenarios
 from gnn_planner.world.validator import find_violations
 
+pytestmark = pytest.mark.slow
+
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

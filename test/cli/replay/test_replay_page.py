@@ -24,6 +24,7 @@ from gnn_planner.planner.settings import Settings
 from gnn_planner.resources import share_path
 from gnn_planner.world.grid import moves_along
 
+pytestmark = pytest.mark.slow
 DEMO = share_path("config", "demo", "demo.scen")
 EXACT = "what the robots had"
 FLAGS = (

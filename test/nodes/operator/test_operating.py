@@ -33,6 +33,7 @@ from gnn_planner.planner.settings import Settings
 from gnn_planner.resources import share_path
 from gnn_planner.world.frame import Pose
 
+pytestmark = pytest.mark.slow
 PLANNER = (sys.executable, "-m", "gnn_planner")
 TIMEOUT = 120  # seconds; only a failure waits this long
 DOCS = Path(__file__).parents[3] / "docs" / "operating.md"

@@ -12,6 +12,7 @@ from played_base import AREA, FRAME, START, drives, stops
 
 from gnn_planner.world.frame import Pose
 
+pytestmark = pytest.mark.slow
 MOCAP = "pose_type: PoseStamped, pose_topic: mocap"
 AMCL = "pose_type: PoseWithCovarianceStamped, pose_topic: amcl, odometry_topic: odom"
 

@@ -12,6 +12,8 @@ from std_msgs.msg import Bool
 from gnn_planner.nodes import messages
 from gnn_planner.nodes.qos import LATCHED
 
+pytestmark = pytest.mark.slow
+
 
 def test_each_stop_condition_ends_in_a_zero_command(base):
     base.start("pose_type: PoseStamped, pose_topic: mocap")

@@ -25,6 +25,7 @@ from gnn_planner.uav.config import STRAIGHT_DOWN
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.maps import maze_map
 
+pytestmark = pytest.mark.slow
 FRAME = GridFrame(7, 9, 0.5, Pose(-1, 2))
 MAZE = maze_map(7, 9, 0.3, np.random.default_rng(0))
 CAMERA = Camera.pinhole(200, 1.2)
