@@ -75,8 +75,10 @@ def require(test: Callable[[Any], object], complaint: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-def whole(low: int, high: int) -> WrapValidator:
-    return expect(f"a whole number from {low:,} to {high:,}", lambda number: low <= number <= high)
+def whole(low: int, high: int) -> GetPydanticSchema:
+    """It may be written 2e6, in quotes too."""
+    rule = expect(f"a whole number from {low:,} to {high:,}", lambda n: low <= n <= high and n.is_integer())
+    return validated_as(Annotated[float, rule, AfterValidator(int)])
 
 
 def within(low: float, high: float, unit: str = "") -> GetPydanticSchema:

@@ -52,7 +52,8 @@ def gazebo_processes(run: Simulation[GazeboOptions]) -> list[Process]:
     fleet, fleet_file, world = prepare_gazebo(run, run.options.world_only)
     if not run.options.world_only:
         return world + member_processes(fleet_file, fleet, None, run.supervisor)
-    print(f"Start the robots with: --backend hardware --fleet {fleet_file} [--robot NAME]", file=sys.stderr)
+    hint = f"Start the robots with: --backend hardware --fleet {fleet_file} [--robot NAME]"
+    print(hint, file=sys.stderr, flush=True)
     return world
 
 
