@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner.cost_repair import repair_costs
-from gnn_planner.planner.inbox import Inbox
+from gnn_planner.planner.inbox import Inbox, Links
 from gnn_planner.planner.terrain import MAPPED_WALL, SENSED_WALL, apply_scan, is_passable, new_terrain
 from gnn_planner.world.grid import MOVES, UNREACHABLE, Blocked, Cell, Cells, fill_distances
 from gnn_planner.world.sensing import FREE, UNSEEN, WALL, Scans
@@ -56,7 +56,7 @@ class Beliefs:
 
     def note_goals(self, cells: Cells, beacons: Inbox) -> None:
         """Put a penalty on each goal heard of whose owner will be there first."""
-        _note_goals(self._maps.terrain, cells, beacons)
+        _note_goals(self._maps.terrain, cells, beacons.records, beacons.links)
 
     def doubt_walls(self, doubted: Blocked) -> None:
         """These walls of the prior map become ones that robots merely remember, and may see gone."""
@@ -103,13 +103,13 @@ def _replan_robots(maps: Maps, first: int, end: int) -> None:
 
 
 @cached_njit
-def _note_goals(terrain: np.ndarray, cells: Cells, beacons: Inbox) -> None:
+def _note_goals(terrain: np.ndarray, cells: Cells, heard: np.ndarray, links: Links) -> None:
     for robot in range(len(cells)):
         own, row, col = terrain[robot], cells[robot, 0], cells[robot, 1]
-        for sender in beacons.links[robot]:
+        for sender in links[robot]:
             if sender < 0:
                 break
-            beacon = beacons.records[sender]
+            beacon = heard[sender]
             r, c = np.int64(beacon.goal[0]), np.int64(beacon.goal[1])
             if is_passable(own, r, c):
                 # Moving a parked robot costs it all the time it has been parked, and two steps more.

@@ -35,9 +35,10 @@ class Escapes:
         self._seed = seed
         self._plans = np.zeros(robots, PLAN)
         self._places = np.zeros(robots, _PLACE)
+        self._in_play = False  # whether any robot follows a plan or asks to lead one; mostly none does
 
     def announce(self, situation: Situation) -> None:
-        _announce(self._plans, self._places, situation)
+        self._in_play = _announce(self._plans, self._places, situation)
 
     def lead(
         self,
@@ -48,6 +49,8 @@ class Escapes:
         excused: NDArray[np.bool_],
     ) -> None:
         """`inbox` has the beacons. `excused` robots lead no plan, even if they have asked to."""
+        if not self._in_play:
+            return
         step, own_ids, cells, _, beacons, progress = situation
         leaders, heard = _elect(self._plans, situation, inbox), inbox.records
         for leader in leaders[~excused[leaders]].tolist():
@@ -68,6 +71,8 @@ class Escapes:
 
     def follow(self, situation: Situation, records: Records, inbox: Inbox) -> np.ndarray:
         """Each robot's planned move, or -1."""
+        if not (self._in_play or np.count_nonzero(inbox.records[:, -PLAN_BYTES])):
+            return np.full(len(records), -1)
         return _follow(self._plans, self._places, situation, records, inbox)
 
     def keep(self, robots: NDArray[np.bool_]) -> None:
@@ -75,8 +80,9 @@ class Escapes:
 
 
 @cached_njit
-def _announce(plans: np.ndarray, places: np.ndarray, situation: Situation) -> None:
+def _announce(plans: np.ndarray, places: np.ndarray, situation: Situation) -> bool:
     step, _, cells, _, beacons, progress = situation
+    in_play = False
     for robot in range(len(cells)):
         plan, place, frustration = plans[robot], places[robot], progress[robot].frustration
         on_course = place.row == cells[robot, 0] and place.col == cells[robot, 1]
@@ -85,6 +91,8 @@ def _announce(plans: np.ndarray, places: np.ndarray, situation: Situation) -> No
         beacons[robot].plan = plan.tag
         stuck = frustration >= _STUCK and beacons[robot].to_go > 0 and not plan.tag
         beacons[robot].frustration = frustration if stuck else 0
+        in_play |= stuck or plan.tag != 0
+    return in_play
 
 
 @cached_njit

@@ -3,8 +3,7 @@
 import numpy as np
 
 from gnn_planner.compilation.cache import cached_njit
-from gnn_planner.planner.situation import Situation
-from gnn_planner.world.grid import UNREACHABLE
+from gnn_planner.world.grid import UNREACHABLE, Cells
 
 REVISIT = 4  # the frustration of one step on a cell just visited; any other step adds 1
 _MEMORY = 8  # steps for which a visited cell is remembered
@@ -20,12 +19,13 @@ PROGRESS = np.dtype(
 
 
 @cached_njit
-def track_frustration(situation: Situation, nearest: np.ndarray) -> None:
+def track_frustration(
+    progress: np.ndarray, step: int, cells: Cells, beacons: np.ndarray, nearest: np.ndarray
+) -> None:
     """Frustration grows fast on cells just visited and slowly elsewhere, and ends at a new nearest.
 
     At home it only fades, so that two robots who keep pushing each other off their goals are noticed.
     """
-    step, _, cells, _, beacons, progress = situation
     for robot in range(len(cells)):
         record, home = progress[robot], beacons[robot].to_go == 0
         cell = (np.int64(cells[robot, 0]) + 1) << 16 | cells[robot, 1]

@@ -34,7 +34,10 @@ class Observer:
     def listen(self, cells: Cells, heard: Inbox) -> np.ndarray:
         """Take in the beacons, and return the robots that should run the network."""
         self.beliefs.note_goals(cells, heard)
-        return np.arange(len(cells)) if self.kind == "paper" else _find_awake(cells, self.beacons, heard)
+        if self.kind == "paper":
+            return np.arange(len(cells))
+        travelling = self.beacons["to_go"].nonzero()[0]
+        return travelling if len(travelling) == len(cells) else _find_awake(cells, self.beacons, heard)
 
     def observe(self, robots: np.ndarray, cells: Cells, scans: Scans, heard: Inbox) -> NDArray[np.int8]:
         """One row for each of `robots`."""

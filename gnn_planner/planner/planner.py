@@ -70,7 +70,7 @@ class Planner:
         beacons = self._observer.announce(cells, scans)
         situation = Situation(int(step), self._ids, cells, scans, beacons, self._progress)
         announce_queues(self._queues, cells, beacons)
-        track_frustration(situation, maps.nearest)
+        track_frustration(self._progress, step, cells, beacons, maps.nearest)
         if settings.escape:
             self._escapes.announce(situation)
         inbox = (yield _as_records(beacons)).read_as(BEACON)
