@@ -22,7 +22,7 @@
   <exec_depend>visualization_msgs</exec_depend>
   <exec_depend>tf2_ros_py</exec_depend>
 
-  <!-- numba, onnxruntime and pydantic 2 come from pip, in a virtual environment: see docs/simulation.md.
+  <!-- numba, onnxruntime and cattrs come from pip, in a virtual environment: see docs/simulation.md.
        rosdep refuses a pip key on Ubuntu 24.04, and then installs nothing for the whole workspace. -->
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>

@@ -32,6 +32,7 @@ setup(
         *shared("config", "launch", "models"),
     ],
     install_requires=[
+        "cattrs>=24.1",  # and not pydantic 2, since POGEMA and Ubuntu 24.04 have version 1
         "click>=8.1",
         "coverage>=7.6.1",  # numba fails on import beside an older one, such as comes with ROS 2's tools
         "matplotlib>=3.6",
@@ -41,7 +42,6 @@ setup(
         "opencv-python-headless",
         f"opencv-python-headless<4.12; {WITH_NUMPY_1}",
         "pillow>=10.2",
-        "pydantic>=2.7",
         "pyyaml",
         "rich",
         "typing_extensions",

@@ -1,47 +1,86 @@
-"""Types for a schema's fields. To pydantic's they add how loosely people may type, and our wording."""
+"""How cattrs converts the fields of a schema: how loosely people may type, the limits, and the wording.
 
-import functools
+A rule in an `Annotated` type is given the value, and a function that converts it to the type within.
+"""
+
 import os
 import re
 import reprlib
 from collections.abc import Callable, Collection, Container
-from typing import Annotated, Any
+from contextlib import suppress
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, get_args, get_origin
 
-from pydantic import AfterValidator, BeforeValidator, GetPydanticSchema, ValidationError, WrapValidator
+import cattrs
 
-from gnn_planner.errors import InputError, suggest
+from gnn_planner.errors import suggest
 
+Rule = Callable[[Any, Callable[[Any], Any]], Any]
+_SWITCHES = {"true": True, "yes": True, "on": True, "1": True}
+_SWITCHES |= {"false": False, "no": False, "off": False, "0": False}
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")  # characters, apart from a tab
 _TOPIC = re.compile(r"(?=.{1,200}$)/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 
 class Fault(ValueError):
-    """A sentence round a key, which grows as the fault passes out through the sections."""
+    """The words that go after and before the key of a bad value."""
 
     def __init__(self, after: str, key: str = "", before: str = "") -> None:
         self.after, self.key, self.before = after, key, before
 
-    @classmethod
-    def unwanted(cls, given: Any, wanted: str) -> "Fault":
-        return cls(f" is {'empty' if given is None else reprlib.repr(given)}, but must be {wanted}")
 
-    @classmethod
-    def first_of(cls, error: ValidationError, section: str = "") -> "Fault":
-        first = error.errors()[0]
-        fault = first.get("ctx", {}).get("error")
-        if isinstance(fault, InputError):
-            fault = cls(f": {fault.cause}", str(fault.source))
-        elif not isinstance(fault, cls):
-            fault = cls(" is missing" if first["type"] == "missing" else f": {first['msg'].lower()}")
-        keys = (f"[{key}]" if isinstance(key, int) else key for key in (section, *first["loc"], fault.key))
-        return cls(fault.after, ".".join(filter(None, keys)).replace(".[", "["), fault.before)
+def expect(wanted: str, test: Callable[[Any], object] = lambda _: True, span: str = "") -> Rule:
+    """Says what is `wanted` of a value that has the wrong type or fails the test. `span` is for --help."""
 
-    def as_input_error(self, file: object = None) -> InputError:
-        if file is not None:
-            return InputError(file, f"{self.before}{self.key}{self.after}")
-        return InputError(self.key, self.after[2:] if self.after[0] == ":" else f"it{self.after}")
+    def rule(given: Any, convert: Callable[[Any], Any]) -> Any:
+        with suppress(ValueError, TypeError, LookupError, cattrs.BaseValidationError):
+            if test(value := convert(given)):
+                return value
+        raise Fault(f" is {'empty' if given is None else reprlib.repr(given)}, but must be {wanted}")
+
+    rule.span = span  # type: ignore[attr-defined]
+    return rule
 
 
-def check_keys(known: Collection[str], content: Any) -> dict[str, Any]:
+def require(test: Callable[[Any], object], complaint: str) -> Rule:
+    def rule(given: Any, convert: Callable[[Any], Any]) -> Any:
+        if not test(value := convert(given)):
+            raise Fault(f": {reprlib.repr(value)} {complaint}")
+        return value
+
+    return rule
+
+
+def whole(low: int, high: int) -> Rule:
+    span = f"{low:,} to {high:,}"
+    return expect(f"a whole number from {span}", lambda number: low <= number <= high, span)
+
+
+def within(low: float, high: float, unit: str = "") -> Rule:
+    span = f"{low:,} to {high:,} {unit}".strip()
+    is_number = expect(f"a number from {span}", span=span)
+    in_range = require(lambda number: low <= number <= high, f"is outside the range from {span}")
+    return wraps(is_number)(lambda given, convert: in_range(is_number(given, convert), float))
+
+
+def one_of(*names: str) -> Rule:
+    """In any letter case."""
+    by_lower, rule = {name.lower(): name for name in names}, expect(f"one of {', '.join(names)}")
+    return lambda given, _: rule(given, lambda word: by_lower[str(word).lower()])
+
+
+def listed(wanted: str, lengths: Container[int]) -> Rule:
+    """A lone value counts as a list of one."""
+
+    def as_list(given: Any) -> list[Any]:
+        return [given] if isinstance(given, str | dict) or not hasattr(given, "__iter__") else list(given)
+
+    rule = expect(wanted, lambda items: len(items) in lengths)
+    return lambda given, convert: convert(rule(given, as_list))
+
+
+def check_keys(content: Any, known: Collection[str]) -> dict[str, Any]:
     """A key with no value is an empty section."""
     if not isinstance(content, dict | None):
         raise Fault(" must hold keys and values")
@@ -51,92 +90,51 @@ def check_keys(known: Collection[str], content: Any) -> dict[str, Any]:
     return content or {}
 
 
-def expect(wanted: str, test: Callable[[Any], object] = lambda _: True) -> WrapValidator:
-    """Says what is `wanted` of a value that has the wrong type or fails the test."""
-
-    def check(given: Any, convert: Callable[[Any], Any]) -> Any:
-        try:
-            value = convert(str(given) if isinstance(given, bool) else given)  # `true` is no number
-        except ValidationError:
-            raise Fault.unwanted(given, wanted) from None
-        if not test(value):
-            raise Fault.unwanted(given, wanted)
-        return value
-
-    return WrapValidator(check)
-
-
-def require(test: Callable[[Any], object], complaint: str) -> AfterValidator:
-    def check(value: Any) -> Any:
-        if not test(value):
-            raise Fault(f": {reprlib.repr(value)} {complaint}")
-        return value
-
-    return AfterValidator(check)
-
-
-def whole(low: int, high: int) -> GetPydanticSchema:
-    """It may be written 2e6, in quotes too."""
-    rule = expect(f"a whole number from {low:,} to {high:,}", lambda n: low <= n <= high and n.is_integer())
-    return validated_as(Annotated[float, rule, AfterValidator(int)])
-
-
-def within(low: float, high: float, unit: str = "") -> GetPydanticSchema:
-    span = f"{low:,} to {high:,} {unit}".strip()
-    in_range = require(lambda number: low <= number <= high, f"is outside the range from {span}")
-    return validated_as(Annotated[float, expect(f"a number from {span}"), in_range])
-
-
-def validated_as(kind: Any) -> GetPydanticSchema:
-    return GetPydanticSchema(lambda _, handler: handler.generate_schema(kind))
-
-
-def one_of(*names: str) -> BeforeValidator:
-    """In any letter case."""
-
-    def choose(given: Any) -> str:
-        for name in names:
-            if name.lower() == str(given).lower():
-                return name
-        raise Fault.unwanted(given, f"one of {', '.join(names)}")
-
-    return BeforeValidator(choose)
-
-
-def listed(wanted: str, lengths: Container[int]) -> BeforeValidator:
-    """A lone value counts as a list of one."""
-
-    def check(given: Any) -> list[Any]:
-        items = [given] if isinstance(given, str | dict) or not hasattr(given, "__iter__") else list(given)
-        if len(items) not in lengths:
-            raise Fault.unwanted(given, wanted)
-        return items
-
-    return BeforeValidator(check)
-
-
-def keyed(known: Collection[str]) -> BeforeValidator:
-    return BeforeValidator(functools.partial(check_keys, known))
+def keyed(known: Collection[str]) -> Rule:
+    return lambda given, convert: convert(check_keys(given, known))
 
 
 def is_topic(text: str) -> bool:
     return _TOPIC.fullmatch(text) is not None
 
 
-def _as_name(given: Any) -> str:
-    if not (type(given) is int or isinstance(given, str | os.PathLike)) or not str(given).isprintable():
-        raise Fault.unwanted(given, "one name")
+def _as_whole(given: Any) -> int:
+    if not (number := float(str(given))).is_integer():  # it may be written 2e6
+        raise ValueError
+    return int(number)
+
+
+def _as_text(given: Any) -> str:
+    if not isinstance(given, os.PathLike) and (type(given) is bool or not isinstance(given, str | int)):
+        raise ValueError
     return str(given)
 
 
-Switch = Annotated[bool, expect("true or false")]
-Real = Annotated[float, expect("a number")]
-Number = Annotated[Real, require(lambda number: abs(number) <= 1e12, "is not a finite number, within 1e12")]
+def _apply_rules(given: Any, kind: Any) -> Any:
+    *within, rule = get_args(kind)
+    inner: Any = Annotated[tuple(within)] if len(within) > 1 else within[0]
+    return rule(given, lambda value: converter.structure(value, inner))
+
+
+def _register(kind: type, rule: Rule, read: Callable[[Any], Any]) -> None:
+    converter.register_structure_hook(kind, lambda given, _: rule(given, read))
+
+
+converter = cattrs.Converter()
+converter.register_structure_hook_func(lambda kind: get_origin(kind) is Annotated, _apply_rules)
+# By way of text, so that a number may be in quotes and `true` is none.
+_register(float, expect("a number"), lambda given: float(str(given)))
+_register(int, expect("a whole number"), _as_whole)
+_register(bool, expect("true or false"), lambda given: _SWITCHES[str(given).lower()])
+_register(str, expect("one name", lambda text: not _CONTROL.search(text)), _as_text)
+converter.register_structure_hook(Path, lambda given, _: Path(converter.structure(given, str)))
+
+Number = Annotated[float, require(lambda number: abs(number) <= 1e12, "is not finite, or is too large")]
 Positive = Annotated[Number, require(lambda number: number > 0, "is not a positive number")]
 NotNegative = Annotated[Number, require(lambda number: number >= 0, "is negative")]
 Count = Annotated[int, expect("a whole number above 0", lambda number: number > 0)]
 Share = Annotated[float, within(0, 1)]
 Pair = Annotated[tuple[Number, Number], listed("a list of 2 numbers", [2])]
-Name = Annotated[str, BeforeValidator(_as_name)]
-Topic = Annotated[Name, require(is_topic, "is not a ROS topic name")]
-OptionalTopic = Annotated[Name, require(lambda text: not text or is_topic(text), "is not a ROS topic name")]
+OptionalPath = Annotated[Path | None, lambda given, convert: convert(None if given == "" else given)]
+Topic = Annotated[str, require(is_topic, "is not a ROS topic name")]
+OptionalTopic = Annotated[str, require(lambda text: not text or is_topic(text), "is not a ROS topic name")]

@@ -24,9 +24,7 @@ from launch import LaunchDescription
 def generate_launch_description():
     arguments = ask_swarm("--list-arguments")
     declarations = [
-        DeclareLaunchArgument(
-            one["name"], default_value="" if one["values"] else "false", description=one["meaning"]
-        )
+        DeclareLaunchArgument(one["name"], default_value=one["default"], description=one["meaning"])
         for one in arguments
     ]
     return LaunchDescription([*declarations, OpaqueFunction(function=start_swarm, args=[arguments])])
@@ -34,7 +32,7 @@ def generate_launch_description():
 
 def start_swarm(context, arguments):
     arguments = sorted(arguments, key=lambda one: one["flag"] == "--")  # after which no option may come
-    words = [word for one in arguments for word in spell(context, one["name"], one["flag"], one["values"])]
+    words = [word for one in arguments for word in spell(context, **one)]
     processes = ask_swarm(f"--list-for-pid={os.getpid()}", *words)
     exits = []
     status = 0
@@ -67,12 +65,16 @@ def start_swarm(context, arguments):
     return nodes
 
 
-def spell(context, name, flag, values):
-    """A launch argument as the command's words. Several values may be written `1 2` or `[1, 2]`."""
+def spell(context, name, flag, values, default, **_):
+    """A launch argument as the command's words. Several values may be written `1,2` or `[1, 2]`."""
+    if not (text := context.launch_configurations[name]):
+        return []
     if not values:
-        return [flag] * IfCondition(LaunchConfiguration(name)).evaluate(context)
-    text = context.launch_configurations[name]
-    return [flag, *(re.findall(r"[^][,\s]+", text) if values > 1 else [text])] if text else []
+        return [flag] * (IfCondition(LaunchConfiguration(name)).evaluate(context) != (default == "true"))
+    if len(words := re.findall(r"[^][,\s]+", text) if values > 1 else [text]) != values:
+        print(f"error: {name}: it takes {values} values, with commas between them", file=sys.stderr)
+        sys.exit(2)
+    return [flag, *words]
 
 
 def ask_swarm(*words):

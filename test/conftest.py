@@ -1,4 +1,5 @@
 import os
+import subprocess
 
 import numpy as np
 import pytest
@@ -49,3 +50,19 @@ def gazebo():
         return find_gazebo()
     except InputError as error:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+
+
+@pytest.fixture
+def start():
+    """Starts a command with its output in one pipe, and sees to it that it ends."""
+    children = []
+
+    def start_command(*command, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        children.append(subprocess.Popen(list(map(str, command)), **pipes, **options))
+        return children[-1]
+
+    yield start_command
+    for child in children:
+        child.kill()
+        child.communicate(timeout=60)

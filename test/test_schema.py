@@ -8,7 +8,7 @@ import pytest
 
 from gnn_planner import Gridding, InputError, Settings
 from gnn_planner.schema import dump, inline, parse, schema
-from gnn_planner.value_rules import Pair, Positive, Switch, one_of
+from gnn_planner.value_rules import Pair, Positive, one_of
 
 
 @schema
@@ -21,7 +21,7 @@ class Wheel:
 class Cart:
     name: str
     place: Pair | None = None
-    parked: Switch = False
+    parked: bool = False
     wheel: Wheel = inline(Wheel)
     spares: tuple[Wheel, ...] = ()
 
@@ -35,8 +35,8 @@ def test_loosely_typed_values_are_taken_and_dump_reads_back():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ({"size": True}, "cart.size: it is True, but must be a number"),
-        ({"size": float("inf")}, "cart.size: inf is not a finite number"),
+        ({"size": True}, "cart.size is True, but must be a number"),
+        ({"size": float("inf")}, "cart.size: inf is not finite"),
         ({"wheel": {}}, "unknown key cart.wheel"),
         ({"spares": [{}, {"sise": 1}]}, "unknown key cart.spares[1].sise; did you mean size?"),
         ({"spares": [3]}, "cart.spares[0] must hold keys and values"),
@@ -47,6 +47,10 @@ def test_a_fault_names_the_file_and_the_key(content, message):
     with pytest.raises(InputError) as raised:
         parse(Cart, {"name": "a"} | content, "carts.yaml", "cart")
     assert str(raised.value).startswith(f"carts.yaml: {message}")
+
+
+def test_a_path_may_hold_any_space():
+    assert Settings(model="a\u3000b\xa0c\td").model == "a\u3000b\xa0c\td"
 
 
 def test_the_apis_settings_take_what_programs_pass_and_are_checked_when_replaced():

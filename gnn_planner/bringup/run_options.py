@@ -13,21 +13,24 @@ from gnn_planner.planner.settings import Settings
 from gnn_planner.resources import share_path
 from gnn_planner.schema import inline, option, schema
 from gnn_planner.simulation.lifelong import DEFAULT_STEPS
-from gnn_planner.value_rules import Count, Name, NotNegative, Positive, Switch, require, whole, within
+from gnn_planner.value_rules import Count, NotNegative, OptionalPath, expect, whole, within
 from gnn_planner.world.gridding import Gridding
 from gnn_planner.world.scenario import Scenario
 
 _DEMO = share_path("config", "demo", "demo.scen")
 ARGUMENT = "--"  # the flag of a command's positional argument
+_PoseNoise = Annotated[float, expect("a pose noise from 0 to 1 m", lambda metres: 0 <= metres <= 1)]
+# In simulated time, a robot's delays grow with it.
+_Speed = Annotated[float, expect("above 0 and at most 4", lambda speed: 0 < speed <= 4)]
 
 
 @schema
 class CaseOptions:
-    map_file: Path | None = option(
-        None, "The .map of a MovingAI scenario. By default, the one that it names.", metavar="FILE"
+    map_file: OptionalPath = option(
+        None, "The .map of a MovingAI scenario. By default, the one that it names.", "FILE"
     )
-    robots: Count | None = option(None, "Take a scenario's first N robots, not all.", metavar="N")
-    paths: Path | None = option(None, "Write the paths here, one JSON line a scenario.", metavar="OUT")
+    robots: Count | None = option(None, "Take a scenario's first N robots, not all.", "N")
+    paths: OptionalPath = option(None, "Write the paths here, one JSON line a scenario.", "FILE", writes=())
     gridding: Gridding = inline(Gridding)
 
     def load(self, file: Path, seed: int) -> Scenario:
@@ -40,22 +43,22 @@ class RunOptions(CaseOptions):
     max_steps: Annotated[int, whole(1, 1_000_000)] | None = option(
         None, "Give up after this many steps. By default it grows with the map and the fleet."
     )
-    uav: Switch = option(False, "Robots start with no map, and a UAV maps for them.")
+    uav: bool = option(False, "Robots start with no map, and a UAV maps for them.")
 
 
 @schema
 class LockstepOptions(RunOptions):
     """For `eval` and the grid backend."""
 
-    lifelong: Switch = option(
+    lifelong: bool = option(
         False, f"Hand out goal after goal for --max-steps, {DEFAULT_STEPS} by default, and report throughput."
     )
 
 
 @schema
 class SimulationOptions(RunOptions):
-    scenario: Path = option(_DEMO, "By default, the demo.", flag=ARGUMENT, metavar="[SCEN|MAP]")
-    stay: Switch = option(False, "Wait for new goals once all are home, until Ctrl-C.")
+    scenario: Path = option(_DEMO, "A scenario or a map, if not the demo.", "[SCEN|MAP]", flag=ARGUMENT)
+    stay: bool = option(False, "Wait for new goals once all are home, until Ctrl-C.")
 
     def load_scenario(self) -> Scenario:
         return self.load(self.scenario, self.settings.seed)
@@ -64,7 +67,7 @@ class SimulationOptions(RunOptions):
 @schema
 class GridOptions(SimulationOptions, LockstepOptions):
     step_time: Annotated[float, within(0, 60, "seconds")] | None = option(
-        None, "Grid: the least that a step lasts.", metavar="SECONDS"
+        None, "Grid: the least that a step lasts.", "SECONDS"
     )
 
     def __post_init__(self) -> None:
@@ -74,21 +77,14 @@ class GridOptions(SimulationOptions, LockstepOptions):
 
 @schema
 class GazeboOptions(SimulationOptions):
-    gui: Switch = option(False, "Gazebo: open its window.")
-    # In simulated time, a robot's delays grow with it.
-    speed: Annotated[Positive, require(lambda speed: speed <= 4, "is not at most 4")] = option(
-        1.0, "Gazebo: the most simulated seconds a second.", metavar="X"
-    )
-    pose_noise: Annotated[float, within(0, 1, "metres of pose noise")] = option(
-        0.0, "Gazebo: the standard deviation of pose error.", metavar="M"
-    )
-    off_centre: Switch = option(False, "Gazebo: start robots off centre, facing anywhere.")
-    box_at: NotNegative | None = option(None, "Gazebo: drop a box in a robot's way then.", metavar="SECONDS")
-    box_for: NotNegative | None = option(None, "Gazebo: how long the box stays.", metavar="SECONDS")
-    world_only: Path | None = option(
-        None,
-        "Gazebo: start no robot, and write a fleet file there for the hardware backend.",
-        metavar="DIR",
+    gui: bool = option(False, "Gazebo: open its window.")
+    speed: _Speed = option(1.0, "Gazebo: the most simulated seconds a second.", "X")
+    pose_noise: _PoseNoise = option(0.0, "Gazebo: the standard deviation of pose error.", "M")
+    off_centre: bool = option(False, "Gazebo: start robots off centre, facing anywhere.")
+    box_at: NotNegative | None = option(None, "Gazebo: drop a box in a robot's way then.", "SECONDS")
+    box_for: NotNegative | None = option(None, "Gazebo: how long the box stays.", "SECONDS")
+    world_only: OptionalPath = option(
+        None, "Gazebo: start no robot's node, and write a fleet file there to start them from.", "DIR"
     )
 
     def __post_init__(self) -> None:
@@ -98,5 +94,5 @@ class GazeboOptions(SimulationOptions):
 
 @schema
 class HardwareOptions:
-    fleet: Path | None = option(None, "Hardware: the fleet file.", metavar="FILE")
-    robot: Name | None = option(None, "Hardware: start only this robot, or `uav`.", metavar="NAME")
+    fleet: OptionalPath = option(None, "Hardware: the fleet file.", "FILE")
+    robot: str | None = option(None, "Hardware: start only this robot, or `uav`. By default, all.", "NAME")

@@ -25,13 +25,13 @@ _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 @schema
 class _Options(BatchOptions, LockstepOptions):
     expert: Annotated[str, one_of(*SOLVERS)] | None = option(
-        None, "Compare flowtime with this expert.", metavar="|".join(SOLVERS)
+        None, "Compare flowtime with this expert.", "|".join(SOLVERS)
     )
     loss: Share | None = option(None, "The share of packets that the radio drops.")
     delay_ms: Annotated[float, within(0, 60_000)] | None = option(None, "A packet's longest delay.")
     crash: Annotated[int, whole(0, MAX_ROBOTS)] | None = option(None, "Robots that die on their way.")
-    csv: Path | None = option(None, "Write a row for each case here.", metavar="OUT")
-    plot: Path | None = option(None, "Draw the results here, as PNG, SVG or PDF.", metavar="OUT")
+    csv: Path | None = option(None, "Write a row for each case here.", "FILE", writes=())
+    plot: Path | None = option(None, "Draw the results here, as PNG, SVG or PDF.", "FILE", writes=())
 
 
 @click.command("eval")

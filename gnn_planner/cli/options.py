@@ -1,7 +1,6 @@
 """Options that several commands share, and those that a schema's fields define."""
 
 import functools
-import re
 import typing
 from collections.abc import Callable
 from dataclasses import Field
@@ -46,7 +45,7 @@ class BatchOptions(CaseOptions):
     time_limit: Annotated[float, within(0.001, 86_400)] | None = option(
         None,
         f"CPU seconds a case; lacam uses them all. Unset: {DEFAULT_TIME_LIMIT:g}, and lacam ends early.",
-        metavar="S",
+        "S",
     )
 
 
@@ -56,7 +55,7 @@ def options_of(kind: type) -> Decorator:
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
         def with_options(**values: Any) -> None:
-            command(options=parse(kind, {key: values.pop(key) for key in keys_of(kind)}), **values)
+            command(options=parse_options(kind, {key: values.pop(key) for key in keys_of(kind)}), **values)
 
         return add_options(*keys_of(kind).values())(with_options)
 
@@ -70,38 +69,51 @@ def add_options(*entries: Field) -> Decorator:
     )
 
 
+def parse_options(kind: type, values: dict[str, Any]) -> Any:
+    """An error names the option as it is typed."""
+    try:
+        return parse(kind, values)
+    except InputError as error:
+        entry = keys_of(kind).get(str(error.source).partition("[")[0])
+        raise InputError(flags_of(entry)[0] if entry else error.source, error.cause) from None
+
+
 def flags_of(entry: Field) -> list[str]:
-    """The last is the one that departs from the default."""
+    """A switch that is on by default has a second one, to turn it off. A positional argument has its name."""
     flag = (entry.metadata["flag"] or entry.name).replace("_", "-")
-    if flag == ARGUMENT:
-        return [ARGUMENT]
-    return [f"--{flag}", f"--no-{flag}"] if entry.default is True else [f"--{flag}"]
+    return [entry.name] if flag == ARGUMENT else [f"--{flag}", *[f"--no-{flag}"] * (entry.default is True)]
 
 
-def as_launch_argument(entry: Field) -> dict[str, Any]:
-    """`values` is how many words follow the flag."""
+def as_launch_arguments(entry: Field) -> list[dict[str, Any]]:
+    """One that departs from its `default` becomes the `flag`, and so many `values` after it."""
     *others, flag = flags_of(entry)
-    kind, meaning = _bare_type(entry.type), entry.metadata["meaning"]
-    if others:
-        meaning = f"The opposite of {others[0]}. {meaning}"
-    elif entry.default and flag != ARGUMENT:
-        meaning += f" By default, {entry.default}."
+    kind, name = _bare_type(entry.type), flag.removeprefix("--").replace("-", "_")
     values = len(kind) if isinstance(kind, tuple) else int(kind is not bool)
-    name = entry.name if flag == ARGUMENT else flag[2:].replace("-", "_")
-    return {"name": name, "flag": flag, "values": values, "meaning": meaning}
+    shown = values and entry.default and flag != name
+    meaning = _explain(entry) + (f" [default: {entry.default}]" if shown else "")
+    own = {"name": name, "flag": ARGUMENT if flag == name else flag, "values": values, "meaning": meaning}
+    own["default"] = "" if values else "false"
+    if not others:
+        return [own]
+    return [own | {"name": entry.name, "default": "true"}, own | {"meaning": f"As {entry.name}:=false."}]
 
 
 def _as_click(entry: Field) -> Decorator:
-    kind, metavar, flags = _bare_type(entry.type), entry.metadata["metavar"], "/".join(flags_of(entry))
-    given = {"default": entry.default, "metavar": metavar}
+    kind, writes = _bare_type(entry.type), entry.metadata["writes"]
     if kind is Path:
-        kind = click.Path(file_okay=metavar != "DIR", dir_okay=metavar != "FILE", path_type=Path)
-        if metavar.startswith("OUT"):
-            kind = OutputPath(*re.findall(r"\.\w+", metavar))
-    if flags == ARGUMENT:
-        return click.argument(entry.name, type=kind, **given)
+        kind = click.Path(path_type=Path) if writes is None else OutputPath(*writes)
+    given = {"default": entry.default, "metavar": entry.metadata["metavar"]}
     given |= {"is_flag": True} if kind is bool else {"type": kind}
-    return click.option(flags, entry.name, help=entry.metadata["meaning"], **given)
+    if entry.metadata["flag"] == ARGUMENT:
+        return click.argument(entry.name, **given)
+    return click.option("/".join(flags_of(entry)), entry.name, help=_explain(entry), **given)
+
+
+def _explain(entry: Field) -> str:
+    def span(kind: Any) -> str:
+        return getattr(kind, "span", "") or "".join(map(span, typing.get_args(kind)))
+
+    return entry.metadata["meaning"] + f" From {span(entry.type)}." * bool(span(entry.type))
 
 
 def _bare_type(kind: Any) -> Any:

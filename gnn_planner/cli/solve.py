@@ -5,25 +5,24 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 from statistics import mean
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import click
 from rich.console import Console
 
-from gnn_planner.cli.options import BatchOptions, add_options, options_of, scenarios_argument
+from gnn_planner.cli.options import BatchOptions, options_of, scenarios_argument
 from gnn_planner.cli.outputs import print_table, record_runs, show_progress
 from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.formats.libmrp import write_problem, write_schedule
 from gnn_planner.formats.text import write_text
-from gnn_planner.planner.settings import Settings
-from gnn_planner.schema import keys_of, option, schema
+from gnn_planner.schema import option, schema
 from gnn_planner.search.experts import DEFAULT_WEIGHT, SOLVERS, compile_kernels, solve
-from gnn_planner.value_rules import Switch, one_of, within
+from gnn_planner.value_rules import one_of, within
 from gnn_planner.workers import map_in_workers
 from gnn_planner.world.metrics import Score, score_paths
 from gnn_planner.world.validator import find_violations
 
-_YAML = "OUT.yaml|OUT.yml"
+_YAML = (".yaml", ".yml")
 
 
 class _Case(NamedTuple):
@@ -37,33 +36,35 @@ class _Options(BatchOptions):
     solver: Annotated[str, one_of(*SOLVERS)] = option(
         "lacam",
         "cbs is optimal, ecbs is within --weight of it, and lacam takes crowds.",
-        metavar="|".join(SOLVERS),
+        "|".join(SOLVERS),
     )
     weight: Annotated[float, within(1, 100)] = option(
         DEFAULT_WEIGHT, "The most that ecbs may cost, as a multiple of the optimum."
     )
-    rotations: Switch = option(True, "Whether a cycle of robots may move at once.")
+    seed: int = option(0, "Breaks ties, and draws starts and goals on a bare map.")
+    rotations: bool = option(True, "Whether a cycle of robots may move at once.")
     problem: Path | None = option(
-        None, "Write the one scenario here, for libMultiRobotPlanning.", metavar=_YAML
+        None, "Write the one scenario here, for libMultiRobotPlanning.", "FILE", writes=_YAML
     )
-    schedule: Path | None = option(None, "Write its paths here, for libMultiRobotPlanning.", metavar=_YAML)
+    schedule: Path | None = option(
+        None, "Write its paths here, for libMultiRobotPlanning.", "FILE", writes=_YAML
+    )
 
 
 @click.command("solve")
 @scenarios_argument
 @options_of(_Options)
-@add_options(keys_of(Settings)["seed"])
-def command(files: tuple[Path, ...], options: _Options, seed: int) -> None:
+def command(files: tuple[Path, ...], options: _Options) -> None:
     """Plan with a central expert. Exits with 1 unless every case is solved."""
     solver, problem, schedule = options.solver, options.problem, options.schedule
     if (problem or schedule) and len(files) > 1:
         raise click.UsageError("--problem and --schedule take one scenario")
-    scenarios = [options.load(file, seed) for file in files]
+    scenarios = [options.load(file, options.seed) for file in files]
     check_outputs([*files, options.map_file], options.paths, problem, schedule)
     if problem:
         write_problem(problem, scenarios[0])
-    limits: dict[str, Any] = {key: getattr(options, key) for key in ("time_limit", "rotations", "weight")}
-    expert = functools.partial(solve, solver=solver, seed=seed, **limits)
+    settings = {key: getattr(options, key) for key in ("solver", "seed", "time_limit", "rotations", "weight")}
+    expert = functools.partial(solve, **settings)
     by_size, unsolved = defaultdict(list), []
     with record_runs(options.paths) as record:
         with Console(stderr=True).status("loading the solver, which is compiled on first use"):

@@ -17,11 +17,11 @@ from gnn_planner.bringup.run_options import GazeboOptions, GridOptions, Hardware
 from gnn_planner.bringup.simulated_run import prepare_simulation
 from gnn_planner.bringup.supervisor import run_processes
 from gnn_planner.cli.operator.operating import require_ros
-from gnn_planner.cli.options import add_options, as_launch_argument, flags_of
+from gnn_planner.cli.options import add_options, as_launch_arguments, flags_of, parse_options
 from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.errors import InputError
 from gnn_planner.formats.saving import real_path
-from gnn_planner.schema import keys_of, option, parse, schema
+from gnn_planner.schema import keys_of, option, schema
 from gnn_planner.value_rules import one_of
 
 BACKENDS: dict[str, type] = {"grid": GridOptions, "gazebo": GazeboOptions, "hardware": HardwareOptions}
@@ -29,9 +29,7 @@ BACKENDS: dict[str, type] = {"grid": GridOptions, "gazebo": GazeboOptions, "hard
 
 @schema
 class _Choice:
-    backend: Annotated[str, one_of(*BACKENDS)] = option(
-        "grid", "What the robots run on.", metavar="|".join(BACKENDS)
-    )
+    backend: Annotated[str, one_of(*BACKENDS)] = option("grid", "What the robots run on.", "|".join(BACKENDS))
 
 
 _OPTIONS = {name: entry for kind in (_Choice, *BACKENDS.values()) for name, entry in keys_of(kind).items()}
@@ -48,7 +46,9 @@ def command(backend: str, list_arguments: bool, list_for_pid: int | None, **valu
     With no scenario it runs the bundled demo. On a bare map it draws starts and goals.
     """
     if list_arguments:
-        return click.echo(json.dumps(list(map(as_launch_argument, _OPTIONS.values()))))
+        return click.echo(
+            json.dumps([one for entry in _OPTIONS.values() for one in as_launch_arguments(entry)])
+        )
     require_ros()
     options = _read_options(_Choice(backend=backend).backend, values)
     processes = _list_processes(options, list_for_pid or os.getpid())
@@ -67,8 +67,8 @@ def _read_options(backend: str, values: dict[str, Any]) -> Any:
             cause = f"it needs --backend {' or '.join(owners)}"
             if backend == "hardware":
                 cause = "the hardware backend takes everything from its fleet file"
-            raise InputError(flags_of(_OPTIONS[name])[-1], cause)
-    return parse(BACKENDS[backend], given)
+            raise InputError(flags_of(_OPTIONS[name])[-(given[name] is False)], cause)
+    return parse_options(BACKENDS[backend], given)
 
 
 def _list_processes(options: GridOptions | GazeboOptions | HardwareOptions, supervisor: int) -> list[Process]:

@@ -23,9 +23,7 @@ class Base:
     lidar_x: Number = 0.0
     lidar_y: Number = 0.0
     lidar_yaw: Number = 0.0
-    lidar_no_return: Annotated[str, one_of(*NO_RETURNS)] = (
-        "inf"  # what it reports for a ray that hits nothing
-    )
+    lidar_no_return: Annotated[str, one_of(*NO_RETURNS)] = "inf"  # for a ray that hits nothing
     # Sectors of its own angles that the robot's body hides
     lidar_blind: Annotated[tuple[Number, ...], listed("pairs of angles: from, to", range(0, 10**6, 2))] = ()
 

@@ -1,11 +1,9 @@
 """What every machine in a fleet must agree on: the keys of its fleet file."""
 
 from dataclasses import field
-from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from pydantic import AfterValidator
 
 from gnn_planner.driving.follower import fleet_timing
 from gnn_planner.driving.lanes import Lanes
@@ -17,7 +15,7 @@ from gnn_planner.planner.settings import Settings
 from gnn_planner.schema import keys_of, schema
 from gnn_planner.traffic.timing import Timing
 from gnn_planner.uav.config import Uav
-from gnn_planner.value_rules import Name, Number, OptionalTopic, Pair, Switch, keyed, validated_as, within
+from gnn_planner.value_rules import Number, OptionalPath, OptionalTopic, Pair, keyed, within
 from gnn_planner.world.cell_checker import CellChecker, Refusals
 from gnn_planner.world.clearance import DEFAULT_CELL_SIZE, DEFAULT_RADIUS
 from gnn_planner.world.frame import GridFrame, Pose
@@ -28,9 +26,6 @@ from gnn_planner.world.scenario import check_map_size
 DEFAULT_TURRET_RADIUS = 0.035  # metres; a TurtleBot3's lidar
 _LEAST_YAW = 1e-4  # radians; 1 cm at 100 m
 _REFUSALS = Refusals("is off the grid", "is in a blocked cell; `gnn-planner map` shows them")
-_MapFile = Annotated[
-    Path | None, validated_as(Name | None), AfterValidator(lambda name: Path(name) if name else None)
-]
 _Seconds = Annotated[float, within(0, 3600)]
 
 
@@ -45,14 +40,14 @@ class Area:
 @schema
 class Fleet:
     name: RosName = DEFAULT_FLEET  # the namespace of its shared topics
-    map: _MapFile = None
+    map: OptionalPath = None
     map_topic: OptionalTopic = ""
     area: Area | None = None
     cell_size: Number = DEFAULT_CELL_SIZE
     grid_offset: Pair | None = None
     radius: Number = DEFAULT_RADIUS
     turret_radius: Number = DEFAULT_TURRET_RADIUS  # of what a lidar sees of a teammate
-    sim_clock: Switch = False
+    sim_clock: bool = False
     settings: Settings = field(default_factory=Settings)
     timing: Annotated[dict[str, _Seconds], keyed(keys_of(Timing))] = field(default_factory=dict)  # overrides
     robots: tuple[Member, ...]

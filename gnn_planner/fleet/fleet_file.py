@@ -15,7 +15,7 @@ from gnn_planner.formats.plain_yaml import read_yaml
 from gnn_planner.formats.text import find_beside, write_text
 from gnn_planner.planner.model import model_beside
 from gnn_planner.schema import dump, keys_of, parse
-from gnn_planner.value_rules import Name, keyed
+from gnn_planner.value_rules import keyed
 
 FORMAT_VERSION = 1
 MAX_FLEET_ROBOTS = 1000
@@ -65,7 +65,9 @@ def _read_robots(entries: Any, types: Any, path: Path) -> list[Member]:
         raise InputError(path, "robots must be a list, with `- name: ...` for each")
     if not 1 <= len(entries) <= MAX_FLEET_ROBOTS:
         raise InputError(path, f"robots: {len(entries)} are listed; a fleet takes 1 to {MAX_FLEET_ROBOTS}")
-    types = parse(dict[str, _TYPE], {} if types is None else types, path, "types")
+    if not isinstance(types, dict | None):
+        raise InputError(path, "types must hold a section for each type")
+    types = parse(dict[str, _TYPE], types or {}, path, "types")
     return [_read_robot(entry, f"robots[{number}]", types, path) for number, entry in enumerate(entries)]
 
 
@@ -74,7 +76,7 @@ def _read_robot(entry: Any, key: str, types: dict[str, dict[str, Any]], path: Pa
     own = parse(_ROBOT, entry, path, key)
     name = parse(RosName, own.get("name"), path, f"{key}.name")
     if "type" in own:
-        kind = parse(Name, own.pop("type"), path, f"{name}.type").lower()
+        kind = parse(str, own.pop("type"), path, f"{name}.type").lower()
         if kind not in types:
             raise InputError(
                 path, f"{name} has the unknown type {kind[:40]}; {suggest(kind, types, 'types')}"

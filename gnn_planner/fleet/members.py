@@ -8,12 +8,12 @@ from gnn_planner.errors import InputError
 from gnn_planner.fleet.names import UAV, is_name
 from gnn_planner.fleet.robot_topics import RobotTopics
 from gnn_planner.schema import inline, schema
-from gnn_planner.value_rules import Name, Pair, require
+from gnn_planner.value_rules import Pair, require
 from gnn_planner.world.gridding import GivenPose
 
 _NAME_RULE = "a letter, then up to 31 letters, digits and single underscores"
 # Names become ROS namespaces, and appear in pages, worlds and tables.
-RosName = Annotated[Name, require(is_name, f"cannot be a ROS name; use {_NAME_RULE}")]
+RosName = Annotated[str, require(is_name, f"cannot be a ROS name; use {_NAME_RULE}")]
 
 
 @schema

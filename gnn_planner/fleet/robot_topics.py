@@ -4,7 +4,7 @@ from typing import Annotated
 
 from gnn_planner.errors import InputError
 from gnn_planner.schema import schema
-from gnn_planner.value_rules import Name, OptionalTopic, Topic, is_topic, one_of
+from gnn_planner.value_rules import OptionalTopic, Topic, is_topic, one_of
 
 POSE_TYPES = ("Odometry", "PoseStamped", "PoseWithCovarianceStamped", "tf")
 POSE_FRAMES = ("map", "odom")
@@ -15,11 +15,11 @@ class RobotTopics:
     command_topic: Topic = "cmd_vel"
     command_type: Annotated[str, one_of("Twist", "TwistStamped")] = "TwistStamped"
     scan_topic: Topic = "scan"
-    pose_topic: Name = "odom"  # unused with tf
+    pose_topic: str = "odom"  # unused with tf
     pose_type: Annotated[str, one_of(*POSE_TYPES)] = "Odometry"
     pose_frame: Annotated[str, one_of(*POSE_FRAMES)] = "odom"  # `odom` is counted from the robot's start pose
     odometry_topic: OptionalTopic = ""  # carries the pose on between map-frame poses that come seldom
-    base_frame: Name = "base_footprint"  # for tf, and for TwistStamped
+    base_frame: str = "base_footprint"  # for tf, and for TwistStamped
     initial_pose_topic: OptionalTopic = ""  # see `initial_poses`
 
     def __post_init__(self) -> None:

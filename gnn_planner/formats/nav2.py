@@ -11,7 +11,7 @@ from gnn_planner.errors import InputError
 from gnn_planner.formats.images import read_shades
 from gnn_planner.formats.text import find_beside
 from gnn_planner.schema import keys_of, parse, schema
-from gnn_planner.value_rules import Name, Number, Share, Switch, one_of
+from gnn_planner.value_rules import Number, Share, one_of
 from gnn_planner.world.gridding import FineMap, GivenPose, is_free
 
 UNMAPPED_GREY = 205  # the saver's unknown, which its own free_thresh of 0.25 reads back as free
@@ -20,10 +20,10 @@ _LOSSY_SPREAD = 3  # greys by which a JPEG or the like shifts a plain area
 
 @schema
 class _Description:
-    image: Name
+    image: str
     resolution: Number
     origin: GivenPose
-    negate: Switch = False
+    negate: bool = False
     occupied_thresh: Share = 0.65
     free_thresh: Share = 0.196
     mode: Annotated[str, one_of("trinary", "scale", "raw")] = "trinary"

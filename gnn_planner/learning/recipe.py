@@ -5,8 +5,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator
-
 from gnn_planner.errors import InputError
 from gnn_planner.formats.movingai import read_map
 from gnn_planner.formats.plain_yaml import read_yaml
@@ -22,7 +20,7 @@ from gnn_planner.planner.manifest import (
 from gnn_planner.planner.model import find_model, model_beside
 from gnn_planner.planner.settings import Seed
 from gnn_planner.schema import parse, schema
-from gnn_planner.value_rules import Name, Share, listed, one_of, require, whole, within
+from gnn_planner.value_rules import Share, listed, one_of, require, whole, within
 from gnn_planner.world.grid import Blocked
 from gnn_planner.world.maps import MAP_GENERATORS
 from gnn_planner.world.scenario import check_free_cell
@@ -33,7 +31,7 @@ _Bound = TypeVar("_Bound")
 # To draw from. A single number fixes it.
 _Range = Annotated[
     tuple[_Bound, _Bound],
-    BeforeValidator(lambda ends: (ends[0], ends[-1])),
+    lambda ends, convert: convert((ends[0], ends[-1])),
     listed("one number or [low, high]", [1, 2]),
     require(lambda ends: ends[0] <= ends[1], "is not [low, high]"),
 ]
@@ -60,7 +58,7 @@ class NetworkRecipe:
 class CaseRecipe:
     """One part of the mix."""
 
-    maps: Name = "random"  # a generator, or a map file relative to the recipe
+    maps: str = "random"  # a generator, or a map file relative to the recipe
     weight: Annotated[float, within(1e-6, 1e6)] = 1.0
     side: _Range[Annotated[int, whole(4, 256)]] = (20, 20)
     obstacles: _Range[Annotated[float, within(0, 0.5)]] = (0.1, 0.1)
@@ -83,12 +81,10 @@ class RelabelRecipe:
 @schema
 class Recipe:
     seed: Seed = 0
-    start_from: Name = ""  # a model to fine-tune, which also fixes `network`
+    start_from: str = ""  # a model to fine-tune, which also fixes `network`
     network: NetworkRecipe = NetworkRecipe()
     mix: Annotated[tuple[CaseRecipe, ...], listed("a list of cases", range(1, 10**6))] = (CaseRecipe(),)
-    max_crowd: Annotated[float, within(0.01, 1)] = (
-        _USUAL_CROWD  # the share of connected cells robots may fill
-    )
+    max_crowd: Annotated[float, within(0.01, 1)] = _USUAL_CROWD  # of a case's connected cells
     expert: ExpertRecipe = ExpertRecipe()
     relabel: RelabelRecipe = RelabelRecipe()
     rounds: Annotated[int, whole(1, 10**4)] = 4

@@ -15,9 +15,8 @@ FORMAT_VERSION = 1
 FILE_NAME = "manifest.json"
 MAX_R_COMM, MAX_MESSAGE_BYTES = 32, 256
 Fov = Annotated[int, expect("odd, and from 5 to 21", lambda cells: cells in range(5, 22, 2))]  # a side
-RadioRange = Annotated[
-    float, within(2, MAX_R_COMM, "cells")
-]  # robots that can contest a cell must hear each other
+# Robots that can contest a cell must hear each other.
+RadioRange = Annotated[float, within(2, MAX_R_COMM, "cells")]
 Taps = Annotated[int, whole(1, 8)]  # K
 Neighbours = Annotated[int, whole(1, 80)]  # the nearest this many take part in a hop
 Temperature = Annotated[float, within(0, 100)]  # of the noise added to scores; 0 ranks by score alone

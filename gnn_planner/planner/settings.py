@@ -4,22 +4,22 @@ from typing import Annotated
 
 from gnn_planner.planner.manifest import Manifest, RadioRange
 from gnn_planner.schema import option, schema
-from gnn_planner.value_rules import Name, Switch, one_of, whole
+from gnn_planner.value_rules import one_of, whole
 
 Seed = Annotated[int, whole(0, 2**31 - 1)]
 
 
 @schema
 class Settings:
-    model: Name = option("default", "A shipped model or a model folder.", metavar="NAME|DIR")
+    model: str = option("default", "A shipped model or a model folder.", "NAME|DIR")
     seed: Seed = option(0, "Breaks ties, and draws starts and goals on a bare map.")
     r_comm: RadioRange | None = option(None, "Radio range in cells. By default, the model's.")
-    prior_map: Switch = option(True, "Whether robots know the map in advance.", flag="map")
-    escape: Switch = option(True, "Whether stuck robots plan a way out together.")
+    prior_map: bool = option(True, "Whether robots know the map in advance.", flag="map")
+    escape: bool = option(True, "Whether stuck robots plan a way out together.")
     shield: Annotated[str, one_of("pibt", "simple")] = option(
-        "pibt", "How rankings become moves.", metavar="pibt|simple"
+        "pibt", "How rankings become moves.", "pibt|simple"
     )
-    delayed_hops: Switch = option(False, "Exchange features once a step, not once a hop.")
+    delayed_hops: bool = option(False, "Exchange features once a step, not once a hop.")
 
     def radio_range(self, manifest: Manifest) -> float:
         return float(self.r_comm or manifest.r_comm)

@@ -3,8 +3,8 @@
 import json
 
 from gnn_planner.driving.odometry import Bookmark
-from gnn_planner.schema import keys_of, parse, schema
-from gnn_planner.value_rules import Pair, Switch
+from gnn_planner.schema import schema
+from gnn_planner.value_rules import Pair
 
 FORMAT_VERSION = 1
 
@@ -13,7 +13,7 @@ FORMAT_VERSION = 1
 class RestartRecord:
     replaced_goal: Pair | None = None  # the fleet file's, once the robot has taken another
     odometry: Bookmark | None = None
-    lost: Switch = False  # it waits to be told where it is
+    lost: bool = False  # it waits to be told where it is
 
     def encode(self) -> str:
         odometry = self.odometry and self.odometry._asdict()
@@ -22,9 +22,11 @@ class RestartRecord:
     @classmethod
     def decode(cls, text: str) -> "RestartRecord":
         """Raises ValueError for a damaged one."""
-        content = json.loads(text)
-        if not isinstance(content, dict) or content.keys() != {"version", *keys_of(cls)}:
-            raise ValueError("it is damaged")
-        if content.pop("version") != FORMAT_VERSION:
-            raise ValueError(f"it is not in format {FORMAT_VERSION}")
-        return parse(cls, content)
+        try:
+            content = json.loads(text)
+            if content["version"] != FORMAT_VERSION:
+                raise ValueError(f"it is not in format {FORMAT_VERSION}")
+            odometry = content["odometry"] and Bookmark(**content["odometry"])
+            return cls(replaced_goal=content["replaced_goal"], odometry=odometry, lost=content["lost"])
+        except (KeyError, TypeError) as error:
+            raise ValueError("it is damaged") from error

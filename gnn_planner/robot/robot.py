@@ -8,6 +8,7 @@ numbers, the world sets the pace instead, and the paths are the batch evaluator'
 import math
 import secrets
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from gnn_planner.planner.planner import Planner
 from gnn_planner.planner.settings import Settings
 from gnn_planner.robot.goal_manager import GoalManager
 from gnn_planner.robot.progress_checker import ProgressChecker
+from gnn_planner.robot.status import Status
 from gnn_planner.traffic import packets
 from gnn_planner.traffic.claim_manager import ClaimManager
 from gnn_planner.traffic.claims import move_between
@@ -25,11 +27,17 @@ from gnn_planner.traffic.detour import Detour
 from gnn_planner.traffic.link import Link, Network
 from gnn_planner.traffic.negotiation import Negotiation
 from gnn_planner.traffic.packets import CONTESTING, DECIDING, GOING, MAX_STEP, STAYING, Packet, PacketError
-from gnn_planner.traffic.signals import Move, Observation, Output, Status, Tile, scan_reach
+from gnn_planner.traffic.signals import Move, Observation, Tile, scan_reach
 from gnn_planner.traffic.step_view import StepView, sensed_robots
 from gnn_planner.traffic.timing import Alarm, Timing
 from gnn_planner.world.grid import WAIT, Blocked, Cell, format_cell
 from gnn_planner.world.sensing import FREE, ROBOT, WALL
+
+
+class Output(NamedTuple):
+    packet: bytes | None
+    tile: Tile  # where to publish the packet
+    move: Move | None
 
 
 class Robot:

@@ -13,7 +13,7 @@ from gnn_planner.planner.model import Model
 from gnn_planner.planner.settings import Settings
 from gnn_planner.search.experts import solve
 from gnn_planner.simulation.batch.lifelong_run import check_length, run_lifelong
-from gnn_planner.simulation.batch.lockstep import run_scenarios
+from gnn_planner.simulation.batch.lockstep import Run, run_scenarios
 from gnn_planner.simulation.batch.stack import split_into_stacks
 from gnn_planner.simulation.floor.faults import Faults
 from gnn_planner.simulation.lifelong import DEFAULT_STEPS, Tally
@@ -87,46 +87,39 @@ def _evaluate_part(trial: Trial, note: Note, scenarios: Sequence[Scenario]) -> l
     model = load_model_once(trial.settings.model)
     if trial.faults:
         return [_run_faulty(trial, trial.faults, model, scenario, note) for scenario in scenarios]
-    if trial.lifelong:
-        return [_run_lifelong(trial, model, scenario, note) for scenario in scenarios]
+    steps = trial.max_steps or DEFAULT_STEPS
 
     def watch(step: int, away: int) -> None:
         note(f"step {step}, {away} robots under way")
 
-    outcomes = []
-    for run in run_scenarios(scenarios, model, trial.settings, trial.max_steps, uav=trial.uav, watch=watch):
-        arrivals = arrival_steps(run.paths, run.scenario.goals)
-        outcome = Outcome(
-            name=run.scenario.name,
-            paths=run.paths,
-            score=run.score,
-            solved=run.score.solved,
-            collisions=len(find_violations(run.scenario, run.paths)),
-            arrivals=arrivals[arrivals < len(run.paths)],
-            escape_moves=run.escape_moves,
-            expert_cost=_expert_cost(trial, run.scenario, note),
-        )
-        outcomes.append(outcome)
-    return outcomes
-
-
-def _run_lifelong(trial: Trial, model: Model, scenario: Scenario, note: Note) -> Outcome:
-    steps = trial.max_steps or DEFAULT_STEPS
-
-    def watch(tally: Tally) -> None:
+    def count(tally: Tally) -> None:
         note(f"step {tally.steps} of {steps}, {tally.goals} goals")
 
-    run = run_lifelong(scenario, model, trial.settings, steps, uav=trial.uav, watch=watch)
+    if trial.lifelong:
+        runs = [
+            run_lifelong(one, model, trial.settings, steps, uav=trial.uav, watch=count) for one in scenarios
+        ]
+    else:
+        runs = run_scenarios(scenarios, model, trial.settings, trial.max_steps, uav=trial.uav, watch=watch)
+    return [_judge(trial, run, note) for run in runs]
+
+
+def _judge(trial: Trial, run: Run, note: Note) -> Outcome:
+    if run.tally:
+        arrivals = np.array([step for step, _, _ in run.goal_changes if step])
+    else:
+        arrivals = arrival_steps(run.paths, run.scenario.goals)
     return Outcome(
-        name=scenario.name,
+        name=run.scenario.name,
         paths=run.paths,
-        score=score_paths(run.paths, scenario.goals),
-        solved=True,
-        collisions=len(find_violations(scenario, run.paths)),
-        arrivals=np.array([step for step, _, _ in run.goal_changes if step]),
+        score=run.score,
+        solved=run.score.solved or bool(run.tally),
+        collisions=len(find_violations(run.scenario, run.paths)),
+        arrivals=arrivals[arrivals < len(run.paths)],
         escape_moves=run.escape_moves,
         tally=run.tally,
         goal_changes=run.goal_changes,
+        expert_cost=_expert_cost(trial, run.scenario, note),
     )
 
 

@@ -1,4 +1,4 @@
-"""What passes between a robot and its host, apart from packets."""
+"""What claims rest on and end in: a robot's observations, and its moves."""
 
 import math
 from typing import NamedTuple, TypeAlias
@@ -31,17 +31,6 @@ class Move(NamedTuple):
     move: int
     target: Cell
     expires: float = math.inf  # on the robot's own clock; in lockstep a move expires with its step instead
-
-
-class Output(NamedTuple):
-    packet: bytes | None
-    tile: Tile  # where to publish the packet
-    move: Move | None
-
-
-class Status(NamedTuple):
-    state: str  # starting, idle, accepted, rejected, moving, arrived, stuck, stopped or duplicate
-    reason: str = ""
 
 
 def scan_reach(fov: int, r_comm: float) -> int:

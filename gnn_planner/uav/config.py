@@ -10,7 +10,6 @@ from gnn_planner.value_rules import (
     Number,
     OptionalTopic,
     Positive,
-    Switch,
     expect,
     listed,
     one_of,
@@ -19,7 +18,7 @@ from gnn_planner.value_rules import (
 
 STRAIGHT_DOWN = (0.0, 0.0, 0.0, 0.0, math.pi / 2, 0.0)  # the top of the image is the vehicle's front
 
-_Pose = Annotated[tuple[Number, ...], expect("6 finite numbers", lambda pose: len(pose) in (0, 6))]
+_Pose = Annotated[tuple[Number, ...], listed("6 numbers", [0, 6]), expect("6 finite numbers")]
 _Colour = Annotated[tuple[NotNegative, ...], listed("[red, green, blue]", [3])]  # only their ratios count
 _FENCE = "[least x, least y, greatest x, greatest y]"
 _POSE_TYPES = ("PoseStamped", "PoseWithCovarianceStamped", "Odometry")
@@ -38,7 +37,7 @@ class Uav:
     mount: Annotated[_Pose, listed("6 finite numbers", [6])] = STRAIGHT_DOWN
     wall_height: NotNegative = 0.3  # of the tallest obstacle
     floor_colour: Annotated[_Colour, require(any, "is black, which has no hue")] = (255.0, 255.0, 255.0)
-    fly: Switch = False
+    fly: bool = False
     setpoint_topic: OptionalTopic = "setpoint"
     geofence: Annotated[tuple[Number, ...], listed(_FENCE, [0, 4])] = ()
     altitude: Positive = 2.5

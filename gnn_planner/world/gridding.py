@@ -6,15 +6,14 @@ such line, must keep the robot's radius and its pose error clear of every pixel 
 
 import math
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import AfterValidator
 
 from gnn_planner.errors import InputError
 from gnn_planner.schema import option, schema
-from gnn_planner.value_rules import Number, Pair, Real, listed, validated_as
+from gnn_planner.value_rules import Number, Pair, converter, listed
 from gnn_planner.world.clearance import DEFAULT_CELL_SIZE, DEFAULT_RADIUS, MIN_SLACK, POSE_ERROR
 from gnn_planner.world.fitting import block_cells, count_obstacles
 from gnn_planner.world.frame import GridFrame, Pose
@@ -26,29 +25,25 @@ MAX_FREE_VALUE = 25  # per cent occupied, as Nav2's map saver has it
 _MAX_SHIFTS = 16  # offsets tried along each axis
 
 
-GivenPose = Annotated[
-    Pose,
-    validated_as(tuple[Number, Number, Number]),
-    AfterValidator(Pose._make),
-    listed("[x, y, yaw], in metres and radians", [3]),
-]
+_THREE: Any = Annotated[tuple[Number, ...], listed("[x, y, yaw], in metres and radians", [3])]
+GivenPose = Annotated[Pose, lambda given, _: Pose(*converter.structure(given, _THREE))]
 
 
 @schema
 class Gridding:
-    cell_size: Real = option(DEFAULT_CELL_SIZE, "A cell's side in metres.", metavar="M")
-    radius: Real = option(DEFAULT_RADIUS, "A robot's radius in metres.", flag="robot_radius", metavar="M")
+    cell_size: float = option(DEFAULT_CELL_SIZE, "A cell's side in metres.", "M")
+    radius: float = option(DEFAULT_RADIUS, "A robot's radius in metres.", "M", flag="robot_radius")
     offset: Pair | None = option(
         None,
         "Metres from a Nav2 map's origin to the grid's. By default none, unless another connects more.",
+        "X Y",
         flag="grid_offset",
-        metavar="X Y",
     )
 
     def __post_init__(self) -> None:
         size, radius = self.cell_size, self.radius
         if not (0 < radius < math.inf and 0 < size < math.inf):
-            raise InputError("cell size", "it and the robot's radius must be positive numbers of metres")
+            raise InputError("cell size", "the cell size and the robot's radius must be positive numbers")
         if size < (least := 2 * (radius + MIN_SLACK)) - 1e-9:
             cause = f"a cell of {size:g} m is too small for a robot of radius {radius:g} m"
             raise InputError("cell size", f"{cause}; use {least:.3g} m or more")

@@ -6,7 +6,7 @@ from itertools import repeat
 import numpy as np
 
 from gnn_planner.errors import InputError
-from gnn_planner.world.cell_checker import CellChecker
+from gnn_planner.world.cell_checker import CellChecker, Refusals
 from gnn_planner.world.clearance import DEFAULT_CELL_SIZE
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import UNREACHABLE, Blocked, Cells, distances_to, format_cell, label_regions
@@ -34,7 +34,7 @@ class Scenario:
         object.__setattr__(self, "starts", np.array(self.starts, np.int32, order="C").reshape(-1, 2))
         object.__setattr__(self, "goals", np.array(self.goals, np.int32, order="C").reshape(-1, 2))
         self._check_size()
-        checker = CellChecker(self.blocked)
+        checker = CellChecker(self.blocked, Refusals(no_route="{cell} is unreachable from its start {start}"))
         check_cells(self.name, "start", checker, self.starts)
         check_cells(self.name, "goal", checker, self.goals, self.starts)
         if self.blocked.size > UNREACHABLE and self._route_bound() >= UNREACHABLE:

@@ -1,6 +1,5 @@
 import json
 import shutil
-import subprocess
 
 import numpy as np
 import pytest
@@ -40,19 +39,3 @@ def equals_eval():
         return json.loads(paths_file.read_text()).items() >= expected.items()  # it has the map too
 
     return check
-
-
-@pytest.fixture
-def start():
-    """Starts a command with its output in one pipe, and sees to it that it ends."""
-    children = []
-
-    def start_command(*command, **options):
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        children.append(subprocess.Popen(list(map(str, command)), **pipes, **options))
-        return children[-1]
-
-    yield start_command
-    for child in children:
-        child.kill()
-        child.communicate(timeout=60)

@@ -11,7 +11,7 @@ from gnn_planner.bringup.run_options import GridOptions
 from gnn_planner.bringup.simulated_run import prepare_simulation
 from gnn_planner.cli import swarm
 from gnn_planner.cli.main import main
-from gnn_planner.cli.options import as_launch_argument, options_of
+from gnn_planner.cli.options import as_launch_arguments, options_of
 from gnn_planner.schema import keys_of, option, parse, schema
 from gnn_planner.value_rules import Positive
 
@@ -46,7 +46,7 @@ def test_one_new_field_reaches_the_command_the_launch_file_and_the_world_node():
         2,
         Path.cwd() / "007",
     )
-    assert as_launch_argument(keys_of(Options)["box_side"])["name"] == "box_side"
+    assert as_launch_arguments(keys_of(Options)["box_side"])[0]["name"] == "box_side"
 
 
 @pytest.mark.parametrize(
@@ -58,8 +58,10 @@ def test_one_new_field_reaches_the_command_the_launch_file_and_the_world_node():
             "--backend hardware --no-map",
             "--no-map: the hardware backend takes everything from its fleet file",
         ),
-        ("--backend gazebo --speed 5", "speed: 5.0 is not at most 4"),
-        ("--max-steps 0", "max_steps: it is 0, but must be a whole number from 1 to 1,000,000"),
+        ("--backend gazebo --speed 5", "--speed: it is 5.0, but must be above 0 and at most 4"),
+        ("--max-steps 0", "--max-steps: it is 0, but must be a whole number from 1 to 1,000,000"),
+        ("--backend hardware a.scen", "scenario: the hardware backend"),
+        ("--grid-offset nan 0", "--grid-offset: nan is not finite"),
         ("--stay --lifelong", "cannot wait for yours"),
     ],
 )

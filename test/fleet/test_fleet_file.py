@@ -138,6 +138,7 @@ def test_line_ends_a_bom_blank_lines_and_the_case_of_keys_make_no_difference(tmp
         ("geofence", "geofense", "uav.geofense; did you mean geofence?"),
         ("fly: yes", "pose_topic: my pose", "uav.pose_topic: 'my pose' is not a ROS topic"),
         ("max_speed: 0.1\n", "max_sped: 0.1\n", "types.slow.max_sped; did you mean max_speed?"),
+        ("  slow:\n", "  - slow:\n", "types must hold a section"),
         ("goal:", "gaol:", "robots[0].gaol; did you mean goal?"),
         ("bob, type: slow", "bob, type: slwo", "did you mean slow?"),
         ("bob, type: slow", "bob", "bob.type is missing"),

@@ -38,5 +38,5 @@ def test_a_folder_is_not_replaced(tmp_path):
 
 def test_yaml_is_read_without_the_slow_libraries():
     code = "import sys; from gnn_planner.formats import plain_yaml, text; "
-    code += "sys.exit(bool({'numba', 'pydantic', 'cv2', 'PIL'} & set(sys.modules)))"
+    code += "sys.exit(bool({'numba', 'cattrs', 'cv2', 'PIL'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True, timeout=120)

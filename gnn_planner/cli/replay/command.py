@@ -15,7 +15,7 @@ from gnn_planner.formats.text import write_bytes
 from gnn_planner.planner.model import Model
 from gnn_planner.planner.settings import Settings
 from gnn_planner.schema import option, parse, schema
-from gnn_planner.value_rules import Name, Switch, whole, within
+from gnn_planner.value_rules import whole, within
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -24,8 +24,8 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 class _Options:
     run: str | None = option(None, "Which record of the file. By default, the first.", metavar="N|NAME")
     scenario: Path | None = option(None, "The scenario or map, if PATHS has none.", metavar="FILE")
-    model: Name | None = option(None, "Use this model, not the run's own.", metavar="NAME|DIR")
-    views: Switch = option(True, "Whether to show views, scores and radio links.")
+    model: str | None = option(None, "Use this model, not the run's own.", metavar="NAME|DIR")
+    views: bool = option(True, "Whether to show views, scores and radio links.")
     speed: Annotated[float, within(0.1, 100_000)] | None = option(
         None, "Steps a second. By default 5, or more so that a GIF lasts at most 20 s."
     )

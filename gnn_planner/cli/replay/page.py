@@ -74,7 +74,7 @@ def _vouch(run: RecordedRun, model: Model, settings: Settings, departs_at: int |
     elif not same_model:
         why = "The robots ran another model."
     elif not record.lockstep:
-        why = "The robots may have had other inputs: late or lost frames, their own scans, or a UAV's map."
+        why = "The robots may have had other inputs: late or lost packets, their own scans, or a UAV's map."
     elif departs_at is not None:
         why = f"At step {departs_at} its moves are not the recorded ones."
     else:

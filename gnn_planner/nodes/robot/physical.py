@@ -27,8 +27,9 @@ from gnn_planner.nodes.robot.pose_input import PoseInput
 from gnn_planner.nodes.robot.restarts import Restarts
 from gnn_planner.nodes.robot.terms_exchange import TermsExchange
 from gnn_planner.nodes.robot.wheels import Wheels
+from gnn_planner.robot.status import Status
 from gnn_planner.traffic.link import Network
-from gnn_planner.traffic.signals import Move, Status
+from gnn_planner.traffic.signals import Move
 from gnn_planner.traffic.terms import format_terms
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import Blocked, Cell

@@ -27,6 +27,7 @@ class RefereeNode(PolledNode, Generic[Options]):
     def __init__(self, name: str, kind: type[Options]) -> None:
         super().__init__(name)
         ignore_closed_pipes()
+        self.read_parameter("scenario")  # which has no default here
         self.options = read_options(self, kind)
         self.scenario = self.options.load_scenario()
         self.names = [names.robot_name(robot) for robot in range(self.scenario.robots)]

@@ -1,27 +1,19 @@
 """A lifelong run in lockstep on a perfect radio."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from gnn_planner.errors import InputError
 from gnn_planner.planner.model import Model
 from gnn_planner.planner.settings import Settings
-from gnn_planner.simulation.batch.lockstep import LockstepFleet
+from gnn_planner.simulation.batch.lockstep import LockstepFleet, Run
 from gnn_planner.simulation.lifelong import Dispatcher, Tally
-from gnn_planner.world.grid import MOVES, Cell, Paths
+from gnn_planner.world.grid import MOVES
+from gnn_planner.world.metrics import score_paths
 from gnn_planner.world.scenario import Scenario
 
 MAX_ROBOT_STEPS = 25_000_000  # the paths are kept, and validated whole
-
-
-@dataclass(frozen=True, eq=False)
-class LifelongRun:
-    paths: Paths
-    tally: Tally
-    goal_changes: list[tuple[int, int, Cell]]  # step, robot and its new goal
-    escape_moves: int
 
 
 def check_length(scenario: Scenario, steps: int) -> None:
@@ -37,7 +29,7 @@ def run_lifelong(
     *,
     uav: bool,
     watch: Callable[[Tally], None],
-) -> LifelongRun:
+) -> Run:
     fleet, dispatcher = (
         LockstepFleet([scenario], model, settings, uav=uav),
         Dispatcher(scenario, settings.seed),
@@ -53,4 +45,5 @@ def run_lifelong(
         if step == steps:
             break
         paths[step + 1] = cells + MOVES[fleet.step(step, cells)]
-    return LifelongRun(paths, dispatcher.tally(steps), changes, int(fleet.escape_moves[0]))
+    score = score_paths(paths, scenario.goals)
+    return Run(scenario, paths, score, int(fleet.escape_moves[0]), dispatcher.tally(steps), changes)

@@ -13,7 +13,8 @@ from gnn_planner.planner.planner import Planner
 from gnn_planner.planner.settings import Settings
 from gnn_planner.simulation.batch.stack import Stack, split_into_stacks
 from gnn_planner.simulation.batch.uav_survey import Surveys
-from gnn_planner.world.grid import MOVES, Cells, Paths
+from gnn_planner.simulation.lifelong import Tally
+from gnn_planner.world.grid import MOVES, Cell, Cells, Paths
 from gnn_planner.world.metrics import Score, score_paths
 from gnn_planner.world.scenario import Scenario
 
@@ -26,6 +27,8 @@ class Run:
     paths: Paths
     score: Score
     escape_moves: int  # how many of the score's moves an escape plan chose
+    tally: Tally | None = None  # if lifelong
+    goal_changes: Sequence[tuple[int, int, Cell]] = ()  # step, robot and its new goal
 
 
 class LockstepFleet:

@@ -19,11 +19,12 @@ from gnn_planner.errors import InputError
 from gnn_planner.planner.model import Model
 from gnn_planner.planner.settings import Settings
 from gnn_planner.robot.robot import Robot
+from gnn_planner.robot.status import Status
 from gnn_planner.simulation.floor.bodies import Floor
 from gnn_planner.simulation.floor.faults import Faults
 from gnn_planner.simulation.floor.faulty_radio import FaultyRadio, draw_spell
 from gnn_planner.traffic.packets import Packet
-from gnn_planner.traffic.signals import Observation, Status
+from gnn_planner.traffic.signals import Observation
 from gnn_planner.traffic.timing import Timing
 from gnn_planner.world.grid import Paths, distances_to, label_regions
 from gnn_planner.world.scenario import Scenario, largest_region

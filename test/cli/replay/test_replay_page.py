@@ -215,7 +215,7 @@ def test_mouse_and_keys_play_scrub_and_choose(page):
     ("command", "options", "why"),
     [
         (["solve", "--solver", "cbs"], [], "paths are an expert's"),
-        (["eval", "--loss", "0.2", "--robots", "3"], [], "late or lost frames"),
+        (["eval", "--loss", "0.2", "--robots", "3"], [], "late or lost packets"),
         (["eval"], ["--model", "greedy"], "another model"),
     ],
 )

@@ -74,7 +74,7 @@ def test_odometry_carries_a_seldom_fix_on_a_map_that_comes_by_topic(base):
         ("pose_frame: odom", Twist, "takes Twist on"),
     ],
 )
-def test_wrong_wiring_is_named(base, topics, kind, cause):
+def test_a_wrong_topic_setting_is_named(base, topics, kind, cause):
     base.start(topics, kind)
     base.run(lambda: base.report and cause in base.report.reason)
     assert base.pose == START
