@@ -7,7 +7,7 @@ import numpy as np
 from numba.core import event
 
 from gnn_planner.planner.escape_search import load_escape_kernels
-from gnn_planner.planner.inbox import Inbox
+from gnn_planner.planner.inbox import Inbox, link_neighbours
 from gnn_planner.planner.model import Model
 from gnn_planner.planner.planner import Planner
 from gnn_planner.planner.settings import Settings
@@ -20,7 +20,7 @@ from gnn_planner.world.sensing import UNSEEN, sense
 def load_kernels(model: Model, settings: Settings) -> None:
     """Compile the kernels, or read them from numba's cache. Says so on stderr if it has to compile."""
     with event.install_listener("numba:compile", _Notice()):
-        _decide_alone(model, settings)
+        _stand_still(model, settings)
         label_regions(np.zeros((1, 1), np.bool_))  # checks goals
         if settings.escape:
             load_escape_kernels()
@@ -30,15 +30,18 @@ def load_kernels(model: Model, settings: Settings) -> None:
         detour.steer((0, 0), (0, 1))
 
 
-def _decide_alone(model: Model, settings: Settings) -> None:
-    blocked, cells, ids = np.zeros((2, 2), np.bool_), np.zeros((1, 2), np.int32), np.zeros(1, np.int32)
-    planner = Planner(model, settings, ids=ids, goals=cells + 1, maps=blocked[None])
+def _stand_still(model: Model, settings: Settings) -> None:
+    """One robot is parked, and the other gets nowhere until it leads an escape."""
+    blocked, cells, ids = np.zeros((2, 2), np.bool_), np.eye(2, dtype=np.int32), np.arange(2, dtype=np.int32)
+    goals = np.array([(1, 0), (0, 0)], np.int32)
+    planner = Planner(model, settings, ids=ids, goals=goals, maps=np.stack([blocked] * 2))
     planner.beliefs.set_overhead(np.full(blocked.shape, UNSEEN, np.uint8))
-    rounds = planner.decide(0, cells, sense(blocked, cells, cells, planner.fov))
-    records = next(rounds)
-    with suppress(StopIteration):
-        while True:
-            records = rounds.send(Inbox.for_robot(cells, planner.r_comm, ids, cells, records))
+    scans, links = sense(blocked, cells, cells, planner.fov), link_neighbours(cells, cells, planner.r_comm)
+    for step in range(3):
+        records = next(rounds := planner.decide(step, cells, scans))
+        with suppress(StopIteration):
+            while True:
+                records = rounds.send(Inbox(ids, cells, records, links))
 
 
 class _Notice(event.Listener):

@@ -58,6 +58,7 @@ def test_two_swarms_at_once_each_give_the_paths_of_eval(start, write_scenario, e
     assert equals_eval(tmp_path / "2.jsonl", blind, prior_map=False, seed=3, r_comm=3.0)
 
 
+@pytest.mark.slow
 def test_a_run_that_is_cut_short_exits_with_1(start, write_scenario):
     swarm = start(*SWARM, write_scenario((0, 0, 13, 0)), "--max-steps", 2)
     assert "0 of 1 robots home after 2 steps" in swarm.communicate(timeout=TIMEOUT)[0]
@@ -65,6 +66,7 @@ def test_a_run_that_is_cut_short_exits_with_1(start, write_scenario):
 
 
 @linux_only
+@pytest.mark.slow
 def test_sockets_are_on_loopback_and_ctrl_c_leaves_no_process(slow_swarm):
     nodes = children_of(slow_swarm)
     assert [udp_addresses(pid) for pid in nodes] == [{"0100007F"}] * 2
@@ -84,11 +86,13 @@ def misleading_shell(monkeypatch, tmp_path):
 
 
 @linux_only
+@pytest.mark.slow
 def test_no_setting_of_the_shell_takes_a_simulation_off_loopback(misleading_shell, slow_swarm):
     assert [udp_addresses(pid) for pid in children_of(slow_swarm)] == [{"0100007F"}] * 2
 
 
 @linux_only
+@pytest.mark.slow
 def test_nodes_end_when_their_supervisor_is_killed(slow_swarm):
     nodes = children_of(slow_swarm)
     slow_swarm.kill()

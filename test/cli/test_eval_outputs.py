@@ -138,6 +138,7 @@ def test_a_faulty_run_says_how_far_it_has_got():
     )
 
 
+@pytest.mark.slow
 def test_one_long_case_shows_its_steps_on_a_terminal():
     screen, terminal = pty.openpty()
     command = [sys.executable, "-m", "gnn_planner", "eval", DEMO, "--lifelong", "--max-steps", "3000"]

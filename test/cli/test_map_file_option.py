@@ -27,6 +27,7 @@ def run(command, status=0):
 
 
 @pytest.mark.parametrize("command", ["eval", "solve", "swarm", "swarm --uav"])
+@pytest.mark.slow
 def test_a_run_is_made_on_that_map_and_its_record_replays_without_it(command):
     assert "--map-file" in run(f"{command} case.scen", status=2)
     run(f"{command} case.scen --map-file yard.map --paths run.jsonl")

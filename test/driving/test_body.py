@@ -49,6 +49,7 @@ def test_a_robot_does_not_stop_in_a_straight_line_and_keeps_to_its_limits():
         (2, {"noise": 0.02, "base": Base(drive="holonomic"), "size": 0.5}),
     ],
 )
+@pytest.mark.slow
 def test_off_centre_robots_get_home_inside_their_cells(seed, options):
     rng = np.random.default_rng(seed)
     case = draw_scenario("case", rng.random((5, 5)) < 0.2, 4, rng)

@@ -64,6 +64,7 @@ class FreezingArena(Arena):
 
 
 @pytest.mark.parametrize("seed", [0, 13, 27])
+@pytest.mark.slow
 def test_robots_whose_nodes_freeze_get_home_and_touch_nothing(seed):
     rng = np.random.default_rng(seed)
     case = draw_scenario("case", rng.random((5, 5)) < 0.2, 4, rng)

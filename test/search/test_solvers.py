@@ -81,6 +81,7 @@ def plan(scenario, **options):
 
 
 @pytest.mark.parametrize("rotations", [True, False])
+@pytest.mark.slow
 def test_solvers_agree_with_brute_force(rotations):
     solvable = proven = unsolvable = 0
     for seed in range(60):
