@@ -97,7 +97,7 @@ def _first_fault(error: Exception, key: str) -> tuple[Fault, str]:
         for note in getattr(error, "__notes__", ()):
             if isinstance(note, cattrs.IterableValidationNote):
                 key += f"[{note.index}]" if isinstance(note.index, int) else f".{note.index}"
-            elif note.name in keys_of(owner):
+            elif isinstance(note, cattrs.AttributeValidationNote) and note.name in keys_of(owner):
                 key += f".{note.name}"
     if isinstance(error, InputError):
         error = Fault(f": {error.cause}", str(error.source))

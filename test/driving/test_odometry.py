@@ -93,6 +93,7 @@ def test_a_restart_record_of_version_1_opens():
         "",
         "[]",
         '{"version": 2}',
+        '{"version": 1, "replaced_goal": null, "odometry": [], "lost": false}',
         '{"version": 1, "replaced_goal": [NaN, 1], "odometry": null, "lost": false}',
     ],
 )
