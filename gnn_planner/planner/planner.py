@@ -128,7 +128,8 @@ class Planner:
         self, records: Records, first: int, awake: np.ndarray, outputs: list[np.ndarray]
     ) -> None:
         if len(awake):
-            records[awake, first : first + self._model.manifest.message_bytes] = outputs[1].view(np.uint8)
+            rows = awake if len(awake) < len(records) else slice(None)  # a slice is several times quicker
+            records[rows, first : first + self._model.manifest.message_bytes] = outputs[1].view(np.uint8)
 
     def _run_hops(
         self, cells: Cells, awake: np.ndarray, outputs: list[np.ndarray], inbox: Inbox

@@ -25,9 +25,9 @@ class CellChecker:
         height, width = self.blocked.shape
         if not (0 <= cell[0] < height and 0 <= cell[1] < width):
             words = self._refusals.off_map
-        elif self.blocked[cell]:
+        elif self.blocked.item(cell):
             words = self._refusals.wall
-        elif start and self._regions[start] not in (0, self._regions[cell]):
+        elif start and self._regions.item(start) not in (0, self._regions.item(cell)):
             words = self._refusals.no_route
         else:
             return ""
