@@ -2,7 +2,7 @@
 
 import math
 
-from gnn_planner.robot.status import Status
+from gnn_planner.robot.robot_status import Status
 from gnn_planner.world.cell_checker import CellChecker, Refusals
 from gnn_planner.world.grid import Blocked, Cell
 

@@ -19,7 +19,7 @@ from gnn_planner.planner.planner import Planner
 from gnn_planner.planner.settings import Settings
 from gnn_planner.robot.goal_manager import GoalManager
 from gnn_planner.robot.progress_checker import ProgressChecker
-from gnn_planner.robot.status import Status
+from gnn_planner.robot.robot_status import Status
 from gnn_planner.traffic import packets
 from gnn_planner.traffic.claim_manager import ClaimManager
 from gnn_planner.traffic.claims import move_between

@@ -20,7 +20,7 @@ from gnn_planner.planner.model import Model
 from gnn_planner.planner.settings import Settings
 from gnn_planner.robot.recent_stats import RecentStats
 from gnn_planner.robot.robot import Robot
-from gnn_planner.robot.status import Status
+from gnn_planner.robot.robot_status import Status
 from gnn_planner.robot.warm_up import load_kernels
 from gnn_planner.traffic.link import Network
 from gnn_planner.traffic.signals import Move, Observation

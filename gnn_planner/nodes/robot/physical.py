@@ -27,7 +27,7 @@ from gnn_planner.nodes.robot.pose_input import PoseInput
 from gnn_planner.nodes.robot.restarts import Restarts
 from gnn_planner.nodes.robot.terms_exchange import TermsExchange
 from gnn_planner.nodes.robot.wheels import Wheels
-from gnn_planner.robot.status import Status
+from gnn_planner.robot.robot_status import Status
 from gnn_planner.traffic.link import Network
 from gnn_planner.traffic.signals import Move
 from gnn_planner.traffic.terms import format_terms

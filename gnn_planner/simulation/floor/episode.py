@@ -19,7 +19,7 @@ from gnn_planner.errors import InputError
 from gnn_planner.planner.model import Model
 from gnn_planner.planner.settings import Settings
 from gnn_planner.robot.robot import Robot
-from gnn_planner.robot.status import Status
+from gnn_planner.robot.robot_status import Status
 from gnn_planner.simulation.floor.bodies import Floor
 from gnn_planner.simulation.floor.faults import Faults
 from gnn_planner.simulation.floor.faulty_radio import FaultyRadio, draw_spell
