@@ -127,9 +127,8 @@ class FleetPlanner:
         blocked, before = _as_walls(walls), self._checker.blocked
         if blocked.shape != before.shape:
             raise InputError("walls", f"the shape is {blocked.shape}, and the map's is {before.shape}")
-        self._planner.beliefs.doubt_walls(
-            before & ~blocked
-        )  # or robots would never believe that they are gone
+        # Or robots would never believe that these walls are gone.
+        self._planner.beliefs.doubt_walls(before & ~blocked)
         self._fleet.stack.set_map(0, blocked)
         self._checker = CellChecker(blocked)
 

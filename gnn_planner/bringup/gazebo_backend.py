@@ -122,12 +122,8 @@ def _gazebo_environment(partition: str) -> dict[str, str]:
 
 
 def _describe_fleet(run: Simulation[GazeboOptions]) -> Fleet:
-    options, scenario, settings, gridding = (
-        run.options,
-        run.scenario,
-        run.options.settings,
-        run.options.gridding,
-    )
+    options, scenario = run.options, run.scenario
+    settings, gridding = options.settings, options.gridding
     frame, rng = scenario.frame, np.random.default_rng(settings.seed)
     stray = (frame.cell_size / 2 - rover.RADIUS) / 2  # half the room that a centred robot has
     members = []

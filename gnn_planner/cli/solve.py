@@ -63,8 +63,14 @@ def command(files: tuple[Path, ...], options: _Options) -> None:
     check_outputs([*files, options.map_file], options.paths, problem, schedule)
     if problem:
         write_problem(problem, scenarios[0])
-    settings = {key: getattr(options, key) for key in ("solver", "seed", "time_limit", "rotations", "weight")}
-    expert = functools.partial(solve, **settings)
+    expert = functools.partial(
+        solve,
+        solver=solver,
+        seed=options.seed,
+        time_limit=options.time_limit,
+        rotations=options.rotations,
+        weight=options.weight,
+    )
     by_size, unsolved = defaultdict(list), []
     with record_runs(options.paths) as record:
         with Console(stderr=True).status("loading the solver, which is compiled on first use"):

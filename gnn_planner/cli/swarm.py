@@ -67,7 +67,8 @@ def _read_options(backend: str, values: dict[str, Any]) -> Any:
             cause = f"it needs --backend {' or '.join(owners)}"
             if backend == "hardware":
                 cause = "the hardware backend takes everything from its fleet file"
-            raise InputError(flags_of(_OPTIONS[name])[-(given[name] is False)], cause)
+            flags = flags_of(_OPTIONS[name])
+            raise InputError(flags[-1] if given[name] is False else flags[0], cause)
     return parse_options(BACKENDS[backend], given)
 
 

@@ -89,6 +89,7 @@ class Fleet:
 
     def check_places(self, blocked: Blocked, frame: GridFrame) -> None:
         """Starts must lie in free cells of their own, and so must goals."""
+        checker = CellChecker(blocked, _REFUSALS)
         for role in ("start", "goal"):
             owners: dict[Cell, str] = {}
             for member in self.robots:
@@ -96,7 +97,7 @@ class Fleet:
                     continue
                 cell = frame.cell_at(place[0], place[1])
                 whose = f"{member.name}'s {role} ({place[0]:g}, {place[1]:g})"
-                if refusal := CellChecker(blocked, _REFUSALS).refusal(cell):
+                if refusal := checker.refusal(cell):
                     raise InputError("robots", f"{whose} {refusal}")
                 if (owner := owners.setdefault(cell, member.name)) != member.name:
                     raise InputError("robots", f"{whose} is in the same cell as {owner}'s")

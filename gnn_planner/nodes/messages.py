@@ -20,6 +20,7 @@ from gnn_planner.fleet.names import MAP_FRAME
 from gnn_planner.traffic.signals import Move, Observation
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import MOVES, Blocked, Cell
+from gnn_planner.world.gridding import FineMap, read_occupancy
 from gnn_planner.world.sensing import FREE, ROBOT, UNSEEN, WALL
 
 _OCCUPANCY = {FREE: 0, WALL: 100, ROBOT: 50, UNSEEN: -1}
@@ -127,6 +128,11 @@ def values_of(message: OccupancyGrid) -> NDArray[np.int8]:
     if len(message.data) != height * width:
         raise InputError("occupancy grid", f"it is {width}x{height}, but has {len(message.data)} values")
     return np.frombuffer(message.data, np.int8).reshape(height, width)
+
+
+def read_fine_map(message: OccupancyGrid, source: str) -> FineMap:
+    """A map server's, to lay a grid over. `source` names it in errors."""
+    return read_occupancy(values_of(message), message.info.resolution, pose_of(message.info.origin), source)
 
 
 def map_message(blocked: Blocked, frame: GridFrame, *, known: bool) -> OccupancyGrid:

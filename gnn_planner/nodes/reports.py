@@ -30,7 +30,7 @@ _LEVELS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
-    """Positions are metres in the map packet. None stands for a pose that is not known yet, or no goal."""
+    """Positions are metres in the map frame. None stands for a pose that is not known yet, or no goal."""
 
     name: str
     id: int

@@ -33,7 +33,7 @@ from gnn_planner.traffic.signals import Move
 from gnn_planner.traffic.terms import format_terms
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import Blocked, Cell
-from gnn_planner.world.gridding import FineMap, lay_grid, read_occupancy
+from gnn_planner.world.gridding import FineMap, lay_grid
 
 # Seconds
 _LOG_PERIOD = 1.0
@@ -176,11 +176,9 @@ class PhysicalNode(OnboardNode):
     def _on_map(self, message: OccupancyGrid) -> None:
         """Only the first: every robot must keep the same grid."""
         if self._body is None:
-            info, fleet = message.info, self._fleet
-            values, origin = messages.values_of(message), messages.pose_of(info.origin)
-            fine = read_occupancy(values, info.resolution, origin, fleet.map_topic)
-            grid = lay_grid(fine, fleet.gridding)
-            fleet.check_places(*grid)
+            fine = messages.read_fine_map(message, self._fleet.map_topic)
+            grid = lay_grid(fine, self._fleet.gridding)
+            self._fleet.check_places(*grid)
             self._start(*grid, fine)
 
     def _on_pose(self, pose: Pose, stamp: float) -> None:

@@ -22,7 +22,7 @@ from gnn_planner.nodes.uav.setpoint_publisher import SetpointPublisher
 from gnn_planner.uav.config import Uav
 from gnn_planner.uav.overhead_map import OverheadMap
 from gnn_planner.world.frame import GridFrame, Pose
-from gnn_planner.world.gridding import Gridding, lay_grid, read_occupancy
+from gnn_planner.world.gridding import Gridding, lay_grid
 from gnn_planner.world.sensing import UNSEEN
 
 _SETPOINT_PERIOD = 0.1  # seconds; autopilots leave offboard mode when setpoints pause
@@ -140,8 +140,5 @@ class UavNode(PolledNode):
     def _on_map(self, message: OccupancyGrid, gridding: Gridding) -> None:
         """Robots lay their grid over the first map that comes, so this must too."""
         if self._map is None:
-            info = message.info
-            fine = read_occupancy(
-                messages.values_of(message), info.resolution, messages.pose_of(info.origin), "map_topic"
-            )
+            fine = messages.read_fine_map(message, "map_topic")
             self._start(lay_grid(fine, gridding)[1])

@@ -30,10 +30,8 @@ def run_lifelong(
     uav: bool,
     watch: Callable[[Tally], None],
 ) -> Run:
-    fleet, dispatcher = (
-        LockstepFleet([scenario], model, settings, uav=uav),
-        Dispatcher(scenario, settings.seed),
-    )
+    fleet = LockstepFleet([scenario], model, settings, uav=uav)
+    dispatcher = Dispatcher(scenario, settings.seed)
     paths = np.empty((steps + 1, scenario.robots, 2), np.int32)
     paths[0], changes = scenario.starts, []
     for step, cells in enumerate(paths):
