@@ -5,7 +5,7 @@ from typing import Annotated
 from gnn_planner.driving.sweep import NO_RETURNS
 from gnn_planner.errors import InputError
 from gnn_planner.schema import schema
-from gnn_planner.value_rules import Number, Positive, listed, one_of
+from gnn_planner.value_rules import NotNegative, Number, Positive, listed, one_of
 
 
 @schema
@@ -13,6 +13,7 @@ class Base:
     """The default speeds are within a TurtleBot3 Burger's."""
 
     drive: Annotated[str, one_of("differential", "holonomic")] = "differential"
+    radius: Positive | None = None  # by default the fleet's, which is its largest robot's
     max_speed: Positive = 0.2
     max_turn_rate: Positive = 2.0
     acceleration: Positive = 1.0
@@ -23,9 +24,11 @@ class Base:
     lidar_x: Number = 0.0
     lidar_y: Number = 0.0
     lidar_yaw: Number = 0.0
+    lidar_upside_down: bool = False
     lidar_no_return: Annotated[str, one_of(*NO_RETURNS)] = "inf"  # for a ray that hits nothing
     # Sectors of its own angles that the robot's body hides
     lidar_blind: Annotated[tuple[Number, ...], listed("pairs of angles: from, to", range(0, 10**6, 2))] = ()
+    pose_error: NotNegative = 0.01  # a standard deviation on each axis, where a pose has no covariance
 
     def __post_init__(self) -> None:
         if self.wheel_limit < self.max_speed:

@@ -1,0 +1,47 @@
+"""The floor that a fleet drives on, and what all its robots take for granted there."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gnn_planner.driving.distance_field import DistanceField, measure_distances
+from gnn_planner.world.clearance import GOAL_TOLERANCE, YAW_TOLERANCE
+from gnn_planner.world.frame import GridFrame
+from gnn_planner.world.grid import Blocked
+from gnn_planner.world.gridding import FineMap
+
+_PIXEL = 0.05  # metres, where the map is only a grid
+_MOST_PIXELS = 4096**2
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Site:
+    """Lengths are metres. Robots in one process may share it."""
+
+    frame: GridFrame
+    blocked: Blocked  # the prior map's cells; with no prior map, none is blocked
+    mapped: bool  # whether there is a prior map
+    fine_map: FineMap | None = None  # its pixels, if it is more than a grid
+    radius: float  # of the largest robot
+    turret_radius: float  # of what a lidar sees of a teammate
+    robots: int = 1  # in the fleet
+    goal_tolerance: float = GOAL_TOLERANCE
+    yaw_tolerance: float = YAW_TOLERANCE
+
+    @cached_property
+    def walls(self) -> DistanceField:
+        """In the grid's own frame. What lies beyond the map counts as wall."""
+        if fine := self.fine_map:
+            corner = self.frame.origin.inverse().compose(fine.origin)
+            return measure_distances(fine.free, fine.resolution, corner.x, corner.y)
+        size = self.frame.cell_size
+        split = max(min(round(size / _PIXEL), math.isqrt(_MOST_PIXELS // self.blocked.size)), 2)
+        free = np.repeat(np.repeat(~self.blocked[::-1], split, axis=0), split, axis=1)
+        return measure_distances(free, size / split, 0.0, 0.0)
+
+    @cached_property
+    def grid(self) -> GridFrame:
+        """The grid in its own frame, in which all driving is worked out."""
+        return GridFrame(self.frame.height, self.frame.width, self.frame.cell_size)

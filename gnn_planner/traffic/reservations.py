@@ -1,0 +1,114 @@
+"""Keeps robots that hear each other off each other's floor. docs/safety.md has the argument.
+
+A robot says what it holds and what it wants. It holds what it wanted once every teammate has acknowledged
+the request, and none of them, in that packet or a later one, holds or wants any of that floor.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+from gnn_planner.traffic.strips import Strip
+
+Sender: TypeAlias = tuple[int, int]  # a robot's id and its boot id
+
+TICKETS = 2**32
+_ROUNDING = 0.005  # metres
+
+
+class Claim(NamedTuple):
+    held: Strip  # it begins where the robot is
+    wanted: Strip | None = None
+    ticket: int = 0  # names the request for `wanted`
+    acks: tuple[int, ...] = ()  # the tickets of the requests that the robot knows of
+
+
+class Heard(NamedTuple):
+    serial: int
+    claim: Claim
+    at: float
+
+
+class Reservations:
+    """Times are on the robot's own clock. They only decide who counts as out of touch."""
+
+    def __init__(self, robot: int, boot: int, silence: float, now: float) -> None:
+        self.held: Strip | None = None  # until the robot knows where it stands
+        self.wanted: Strip | None = None
+        self.others: dict[Sender, Heard] = {}  # one that falls silent keeps its claim, until `forget`
+        self.deaf: set[Sender] = set()  # heard, but they let a request go unanswered for `silence`
+        self._robot, self._silence = robot, silence
+        self._ticket = boot  # which is random, so no two requests of a fleet share a ticket
+        self._acked: set[Sender] = set()
+        self._asked_at = self._listening_since = now
+
+    def claim(self, now: float) -> Claim | None:
+        """What to tell the others."""
+        live = (heard.claim for heard in self.others.values() if now - heard.at < self._silence)
+        acks = tuple(claim.ticket for claim in live if claim.wanted)
+        return self.held and Claim(self.held, self.wanted, self._ticket if self.wanted else 0, acks)
+
+    def hear(self, sender: Sender, serial: int, claim: Claim, now: float) -> None:
+        """Packets may come in any order, any number of times."""
+        known = self.others.get(sender)
+        if known and serial <= known.serial:
+            return
+        self.others[sender] = Heard(serial, claim, now)
+        if self._ticket in claim.acks:
+            self._acked.add(sender)
+            self.deaf.discard(sender)
+
+    def hold(self, strip: Strip) -> None:
+        """Give up all but `strip`: the rest of what is held, or the spot on which the robot stands."""
+        self.held = strip
+
+    def request(self, strip: Strip, now: float) -> None:
+        self._ticket = (self._ticket + 1) % TICKETS
+        self._acked = set()
+        self.wanted, self._asked_at = strip, now
+
+    def withdraw(self) -> None:
+        self.wanted = None
+
+    def settle(self, now: float) -> bool:
+        """Whether the wanted floor may be held from now on. A request that has lost is withdrawn."""
+        if (wanted := self.wanted) is None or now < self._listening_since + self._silence:
+            return False
+        contested = False
+        for (robot, _), (_, claim, at) in self.others.items():
+            allowed = self._overlap_at_start(claim)
+            on_held = wanted.gap_to(claim.held) < allowed
+            on_wanted = claim.wanted is not None and wanted.gap_to(claim.wanted) < allowed
+            if on_held or (on_wanted and (robot < self._robot or now - at >= self._silence)):
+                self.withdraw()
+                return False
+            contested |= on_wanted
+        awaited = self.awaited(now)
+        if awaited and now >= max(self._asked_at, self._listening_since + self._silence) + self._silence:
+            self.deaf.update(awaited)
+        return not contested and not awaited
+
+    def awaited(self, now: float) -> list[Sender]:
+        """The teammates in touch that have yet to acknowledge the request."""
+        return [sender for sender in self.in_touch(now) if sender not in self._acked]
+
+    def in_touch(self, now: float) -> list[Sender]:
+        """The teammates that this rule keeps the robot apart from. Only the lidar does so for the rest."""
+        return [
+            sender
+            for sender, heard in self.others.items()
+            if now - heard.at < self._silence and sender not in self.deaf
+        ]
+
+    def listen_again(self, now: float) -> None:
+        """After the robot's own process has stalled, the others' silence means nothing."""
+        self._listening_since = now
+        self.withdraw()
+
+    def forget(self, sender: Sender) -> None:
+        self.others.pop(sender, None)
+        self.deaf.discard(sender)
+
+    def _overlap_at_start(self, claim: Claim) -> float:
+        """Robots that were put down too close may part, though they may come no closer."""
+        assert self.held is not None
+        gap = self.held.gap_to(claim.held)
+        return gap - _ROUNDING if gap < 0 else 0.0

@@ -1,0 +1,116 @@
+"""The floor that a round body sweeps along a line. Lengths are metres, in the grid's own frame."""
+
+import math
+import struct
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gnn_planner.compilation.cache import cached_njit
+
+Points: TypeAlias = NDArray[np.float64]  # (count, 2)
+Capsules: TypeAlias = NDArray[np.float64]  # (count, 5): x and y of both ends, and the radius
+
+MAX_CORNERS = 24
+_HEAD = struct.Struct("<Hii")  # millimetres: the radius and the first point. Offsets from that follow
+_OFFSET_BYTES = 4
+
+
+@dataclass(frozen=True)
+class Strip:
+    """It is kept as the radio carries it, so that its owner and the others reckon with the same floor."""
+
+    data: bytes
+
+    @classmethod
+    def along(cls, points: Points, radius: float) -> "Strip":
+        """Of up to MAX_CORNERS points, within 32 m of the first."""
+        millimetres = np.rint(points * 1000).astype(np.int64)
+        head = _HEAD.pack(math.ceil(radius * 1000), *millimetres[0].tolist())
+        return cls(head + (millimetres[1:] - millimetres[0]).astype("<i2").tobytes())
+
+    @staticmethod
+    def fits(size: int) -> bool:
+        """Whether so many bytes can be a strip."""
+        return size in range(_HEAD.size, _HEAD.size + _OFFSET_BYTES * MAX_CORNERS, _OFFSET_BYTES)
+
+    @cached_property
+    def radius(self) -> float:
+        return _HEAD.unpack_from(self.data)[0] / 1000
+
+    @cached_property
+    def start(self) -> tuple[float, float]:
+        _, x, y = _HEAD.unpack_from(self.data)
+        return x / 1000, y / 1000
+
+    @property
+    def is_spot(self) -> bool:
+        return len(self.data) == _HEAD.size
+
+    @cached_property
+    def capsules(self) -> Capsules:
+        return _join(np.frombuffer(self.data, "<i2", offset=_HEAD.size), *self.start, self.radius)
+
+    def gap_to(self, other: "Strip") -> float:
+        """Negative if they overlap."""
+        return _least_gap(self.capsules, other.capsules)
+
+
+@cached_njit
+def _join(offsets: np.ndarray, x: float, y: float, radius: float) -> Capsules:
+    capsules = np.empty((max(len(offsets) // 2, 1), 5))
+    capsules[:, 4] = radius
+    capsules[0, 0] = capsules[0, 2] = x
+    capsules[0, 1] = capsules[0, 3] = y
+    for index in range(len(offsets) // 2):
+        if index:
+            capsules[index, 0], capsules[index, 1] = capsules[index - 1, 2], capsules[index - 1, 3]
+        capsules[index, 2] = x + offsets[2 * index] / 1000
+        capsules[index, 3] = y + offsets[2 * index + 1] / 1000
+    return capsules
+
+
+@cached_njit
+def distance_to_segment(x: float, y: float, x0: float, y0: float, x1: float, y1: float) -> float:
+    d_x, d_y = x1 - x0, y1 - y0
+    share = min(max(((x - x0) * d_x + (y - y0) * d_y) / (d_x * d_x + d_y * d_y + 1e-18), 0.0), 1.0)
+    return math.sqrt((x - x0 - share * d_x) ** 2 + (y - y0 - share * d_y) ** 2)
+
+
+@cached_njit
+def gap_at(capsules: Capsules, x: float, y: float) -> float:
+    """From a point to the nearest capsule's edge; negative inside one."""
+    least = np.inf
+    for at in range(len(capsules)):
+        x0, y0, x1, y1 = capsules[at, 0], capsules[at, 1], capsules[at, 2], capsules[at, 3]
+        least = min(least, distance_to_segment(x, y, x0, y0, x1, y1) - capsules[at, 4])
+    return least
+
+
+@cached_njit
+def _least_gap(ones: Capsules, others: Capsules) -> float:
+    least = np.inf
+    for x0, y0, x1, y1, radius in ones:
+        for u0, v0, u1, v1, other_radius in others:
+            apart = min(
+                distance_to_segment(x0, y0, u0, v0, u1, v1),
+                distance_to_segment(x1, y1, u0, v0, u1, v1),
+                distance_to_segment(u0, v0, x0, y0, x1, y1),
+                distance_to_segment(u1, v1, x0, y0, x1, y1),
+            )
+            if _straddles(x0, y0, x1, y1, u0, v0, u1, v1) and _straddles(u0, v0, u1, v1, x0, y0, x1, y1):
+                apart = 0.0
+            least = min(least, apart - radius - other_radius)
+    return least
+
+
+@cached_njit
+def _straddles(
+    x0: float, y0: float, x1: float, y1: float, u0: float, v0: float, u1: float, v1: float
+) -> bool:
+    """Whether the second segment's ends lie on opposite sides of the first's line."""
+    d_x, d_y = x1 - x0, y1 - y0
+    return (d_x * (v0 - y0) - d_y * (u0 - x0)) * (d_x * (v1 - y0) - d_y * (u1 - x0)) < 0
