@@ -14,10 +14,11 @@ import click
 from gnn_planner.formats.scenarios import load_scenario
 from gnn_planner.planner.model import Model
 from gnn_planner.planner.settings import Settings
-from gnn_planner.simulation.floor.episode import run_with_faults
+from gnn_planner.simulation.floor.episode import run_episode
 from gnn_planner.simulation.floor.faults import Faults
+from gnn_planner.simulation.floor.setup import uniform_setup
 
-MAX_STEPS = 200
+SECONDS = 200
 CONDITIONS = ("perfect", "lossy", "deaths")
 
 
@@ -28,16 +29,17 @@ def run_condition(path: str, condition: str, seed: int, model: Model) -> dict[st
         "lossy": Faults(seed=seed, loss=0.3, delay=0.2),
         "deaths": Faults(seed=seed, loss=0.3, delay=0.2, crashes=round(scenario.robots / 10)),
     }[condition]
-    run = run_with_faults(scenario, model, Settings(), faults, MAX_STEPS)
+    run = run_episode(uniform_setup(scenario, faults, seconds=SECONDS), model, Settings())
     return {
         "robots": scenario.robots,
         "runs": 1,
         "solved": run.solved,
-        "collisions": run.collisions,
+        "collisions": len(run.contacts),
         "seconds": run.seconds,
         "home": int(run.home.sum()),
         "with_a_route": int((~run.dead & ~run.cut_off).sum()),
         **run.counters,
+        "moves": run.moves,
     }
 
 
@@ -59,10 +61,10 @@ def main(results: Path, scenarios: tuple[str, ...], model_name: str, only: tuple
                     done[key] = run_condition(path, condition, seed, model)
                     file.write(json.dumps([key, done[key]]) + "\n")
                 totals[done[key]["robots"], condition].update(done[key])
-    print("robots condition  solved  collisions  home/with a route  moves   time  bytes sent/step")
+    print("robots condition  solved  collisions  home/with a route  moves   time  bytes sent/robot/s")
     for (robots, condition), total in list(totals.items()):
         base = totals.get((robots, "perfect"), total)
-        sent = total["bytes_under_way"] / total["steps_under_way"]
+        sent = total["bytes_sent"] / (robots * total["seconds"])
         print(
             f"{robots:6} {condition:8} {total['solved']:4}/{total['runs']:<4} {total['collisions']:9} "
             f"{total['home']:11}/{total['with_a_route']:<6} {total['moves'] / base['moves']:5.3f}x "

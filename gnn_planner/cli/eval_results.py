@@ -7,7 +7,7 @@ import numpy as np
 
 from gnn_planner.simulation.evaluation import Outcome, Trial
 
-_LISTED = 10  # cases in trouble, and complaints of each
+_LISTED = 10  # cases in trouble, and complaints or contacts of each
 
 
 class Case(NamedTuple):
@@ -16,6 +16,7 @@ class Case(NamedTuple):
     row: dict[str, Any]  # as in the CSV file
     arrivals: np.ndarray
     complaints: tuple[str, ...]
+    contacts: tuple[str, ...]
 
 
 def describe(outcome: Outcome, trial: Trial) -> Case:
@@ -39,7 +40,7 @@ def describe(outcome: Outcome, trial: Trial) -> Case:
         row["escape_moves"] = outcome.escape_moves
     if trial.expert:
         row["expert_flowtime"] = outcome.expert_cost
-    return Case(row, outcome.arrivals, outcome.complaints)
+    return Case(row, outcome.arrivals, outcome.complaints, outcome.contacts[:_LISTED])
 
 
 def group_by_team_size(cases: list[Case]) -> dict[int, list[Case]]:
@@ -82,14 +83,17 @@ def summarise(cases: list[Case], trial: Trial) -> dict[str, str]:
 
 def list_trouble(cases: list[Case]) -> list[str]:
     """Lines that name the cases with a collision, and those in which a live robot did not get home."""
-    collided = [case.row for case in cases if case.row["collisions"]]
-    lines = [f"collided: {row['scenario']}: {row['collisions']} collisions" for row in collided[:_LISTED]]
+    collided, lines = [case for case in cases if case.row["collisions"]], []
+    for row, _, _, contacts in collided[:_LISTED]:
+        lines.append(f"collided: {row['scenario']}: {row['collisions']} collisions")
+        lines += [f"  {contact}" for contact in contacts]
     if len(collided) > _LISTED:
         lines.append(f"and {len(collided) - _LISTED} more such cases")
     troubled = [case for case in cases if case.row.get("cut_off") or case.row.get("solved") == 0]
-    for row, _, complaints in troubled[:_LISTED]:
+    for row, _, complaints, _ in troubled[:_LISTED]:
+        unit = "s" if "cut_off" in row else "steps"
         verdict, end = (
-            ("cut off", "") if row["solved"] else ("unsolved", f" at the limit of {row['makespan']} steps")
+            ("cut off", "") if row["solved"] else ("unsolved", f" at the limit of {row['makespan']} {unit}")
         )
         lines.append(f"{verdict}: {row['scenario']}: {row['home']} of {row['robots']} home{end}")
         lines += [f"  {complaint}" for complaint in complaints[:_LISTED]]

@@ -12,14 +12,17 @@ from gnn_planner.cli.options import BatchOptions, options_of, scenarios_argument
 from gnn_planner.cli.outputs import ProgressBar, print_table, record_rows, record_runs
 from gnn_planner.cli.overwriting import check_outputs
 from gnn_planner.errors import InputError
+from gnn_planner.formats.scenarios import open_file
 from gnn_planner.schema import option, schema
 from gnn_planner.search.experts import SOLVERS
 from gnn_planner.simulation.evaluation import Trial, evaluate, load_model_once
 from gnn_planner.simulation.floor.faults import Faults
 from gnn_planner.value_rules import Share, one_of, whole, within
+from gnn_planner.world.gridding import FineMap
 from gnn_planner.world.scenario import MAX_ROBOTS
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+_SLIP = 0.02  # of odometry, wherever poses are not exact
 
 
 @schema
@@ -30,8 +33,44 @@ class _Options(BatchOptions, LockstepOptions):
     loss: Share | None = option(None, "The share of packets that the radio drops.")
     delay_ms: Annotated[float, within(0, 60_000)] | None = option(None, "A packet's longest delay.")
     crash: Annotated[int, whole(0, MAX_ROBOTS)] | None = option(None, "Robots that die on their way.")
+    max_speed: Annotated[float, within(0.05, 3, "m/s")] | None = option(
+        None, "Drive differential bases of this top speed.", "M/S"
+    )
+    pose_error: Annotated[float, within(0, 1, "m")] | None = option(
+        None, "The standard deviation of a drifting error in each robot's pose.", "M"
+    )
+    latency_ms: Annotated[float, within(0, 5000)] | None = option(None, "How late a base acts on a command.")
+    people: Annotated[int, whole(0, 1000)] | None = option(None, "People who walk about.")
+    posts: Annotated[int, whole(0, 1000)] | None = option(None, "Posts that are on no map.")
+    blind: bool = option(False, "Lidars miss the other robots.")
     csv: Path | None = option(None, "Write a row for each case here.", "FILE", writes=())
     plot: Path | None = option(None, "Draw the results here, as PNG, SVG or PDF.", "FILE", writes=())
+
+    @property
+    def faults(self) -> Faults | None:
+        """None unless an option asks for the simulated floor."""
+        radio = self.loss, self.delay_ms, self.crash
+        floor = self.max_speed, self.pose_error, self.latency_ms, self.people, self.posts
+        if not self.blind and all(value is None for value in radio + floor):
+            return None
+        return Faults(
+            seed=self.settings.seed,
+            loss=self.loss or 0,
+            delay=(self.delay_ms or 0) / 1000,
+            crashes=self.crash or 0,
+            latency=(self.latency_ms or 0) / 1000,
+            pose_error=self.pose_error or 0,
+            slip=_SLIP if self.pose_error else 0,
+            people=self.people or 0,
+            posts=self.posts or 0,
+            blind=self.blind,
+        )
+
+    def load_pixels(self, file: Path) -> FineMap | None:
+        if file.suffix.lower() not in (".yaml", ".yml"):
+            return None
+        opened = open_file(file, self.robots, self.gridding.cell_size)
+        return opened if isinstance(opened, FineMap) else None
 
 
 @click.command("eval")
@@ -40,7 +79,8 @@ class _Options(BatchOptions, LockstepOptions):
 def command(files: tuple[Path, ...], options: _Options) -> None:
     """Evaluate a model without ROS. Exits with 1 after a collision.
 
-    With --loss, --delay-ms or --crash, each robot's own state machine runs over a faulty radio.
+    With any option from --loss to --blind, each robot's onboard code drives a simulated base in continuous
+    time, with its own lidar, clock and radio.
     """
     settings, uav, plot_file = options.settings, options.uav, options.plot
     if options.time_limit and not options.expert:
@@ -48,28 +88,29 @@ def command(files: tuple[Path, ...], options: _Options) -> None:
     if plot_file and plot_file.suffix.lower() not in _PLOT_SUFFIXES:
         raise InputError(plot_file, f"a plot's name must end in one of {', '.join(_PLOT_SUFFIXES)}")
     check_outputs([*files, options.map_file], options.paths, options.csv, plot_file, models=[settings.model])
-    loss, delay_ms, crash, faults = options.loss, options.delay_ms, options.crash, None
-    if (loss, delay_ms, crash) != (None, None, None):
-        faults = Faults(seed=settings.seed, loss=loss or 0, delay=(delay_ms or 0) / 1000, crashes=crash or 0)
+    faults = options.faults
     trial = Trial(
         settings=settings,
         max_steps=options.max_steps,
         lifelong=options.lifelong,
         uav=uav,
         faults=faults,
+        radius=options.gridding.radius,
+        max_speed=options.max_speed,
         expert=options.expert,
         expert_seconds=options.time_limit,
     )
     scenarios = [options.load(file, settings.seed) for file in files]
+    fine_maps = [options.load_pixels(file) for file in files] if faults else []
     details = {
-        "source": "eval on a faulty radio" if faults else "eval with a UAV" if uav else "eval",
+        "source": "eval on the simulated floor" if faults else "eval with a UAV" if uav else "eval",
         "settings": trial.settings,
         "digest": load_model_once(settings.model).manifest.digest,
         "lockstep": not (faults or uav),
     }
     cases, bar = [], ProgressBar("evaluating", len(scenarios))
     with record_runs(options.paths) as record_run, record_rows(options.csv) as record_row:
-        outcomes = bar.track(evaluate(scenarios, trial, options.jobs, bar.note))
+        outcomes = bar.track(evaluate(scenarios, trial, options.jobs, bar.note, fine_maps))
         for scenario, outcome in zip(scenarios, outcomes, strict=True):
             cases.append(describe(outcome, trial))
             record_run(scenario, outcome.paths, goal_changes=outcome.goal_changes, **details)

@@ -1,4 +1,4 @@
-"""Scores a model on scenarios, on a perfect radio or a faulty one, beside an expert if one is named."""
+"""Scores a model on scenarios, in lockstep or on the simulated floor, beside an expert if one is named."""
 
 import functools
 import math
@@ -18,7 +18,9 @@ from gnn_planner.simulation.batch.stack import split_into_stacks
 from gnn_planner.simulation.floor.faults import Faults
 from gnn_planner.simulation.lifelong import DEFAULT_STEPS, Tally
 from gnn_planner.workers import map_in_workers
+from gnn_planner.world.clearance import DEFAULT_RADIUS
 from gnn_planner.world.grid import Cell, Paths
+from gnn_planner.world.gridding import FineMap
 from gnn_planner.world.metrics import Score, arrival_steps, score_paths
 from gnn_planner.world.scenario import Scenario
 from gnn_planner.world.validator import find_violations
@@ -33,12 +35,14 @@ class Trial:
     lifelong: bool = False
     uav: bool = False  # takes the place of the prior map
     faults: Faults | None = None  # None runs in lockstep on a perfect radio
+    radius: float = DEFAULT_RADIUS  # metres; this and the speed are for the simulated floor
+    max_speed: float | None = None  # of differential bases; None gives ideal ones that cover a cell a second
     expert: str | None = None
     expert_seconds: float | None = None  # None leaves it to the expert
 
     def __post_init__(self) -> None:
         if self.faults and (self.lifelong or self.uav):
-            raise InputError("lifelong" if self.lifelong else "uav", "it does not run on a faulty radio")
+            raise InputError("lifelong" if self.lifelong else "uav", "it does not run on the simulated floor")
         if self.lifelong and self.expert:
             raise InputError("lifelong", "an expert plans for one goal a robot, so none can be compared")
         if self.uav:
@@ -49,16 +53,17 @@ class Trial:
 class Outcome:
     name: str
     paths: Paths
-    score: Score  # under faults its times are seconds, and a move takes one
+    score: Score  # on the simulated floor its times are seconds
     solved: bool  # with crashes: every robot that still has a route is home
     collisions: int
     arrivals: np.ndarray  # when each robot that ends at home got there; if lifelong, when each goal was met
-    escape_moves: int | None = None  # on a perfect radio only
+    escape_moves: int | None = None  # in lockstep only
     tally: Tally | None = None  # if lifelong, and then `solved` and all of `score` but `moves` mean nothing
     goal_changes: Sequence[tuple[int, int, Cell]] = ()  # step, robot and its new goal
     dead: int = 0
-    cut_off: int = 0  # alive, but with no route round the dead
+    cut_off: int = 0  # alive, but with no way round the dead and the posts
     complaints: tuple[str, ...] = ()  # what robots that are not home say of it
+    contacts: tuple[str, ...] = ()  # who, when and where
     expert_cost: int | None = None
 
 
@@ -67,12 +72,24 @@ def _ignore(text: str) -> None:
 
 
 def evaluate(
-    scenarios: Sequence[Scenario], trial: Trial, jobs: int = 1, note: Note = _ignore
+    scenarios: Sequence[Scenario],
+    trial: Trial,
+    jobs: int = 1,
+    note: Note = _ignore,
+    fine_maps: Sequence[FineMap | None] = (),
 ) -> Iterator[Outcome]:
-    """Outcomes in the scenarios' order. They do not depend on `jobs`. Worker processes leave no notes."""
+    """Outcomes in the scenarios' order. They do not depend on `jobs`. Worker processes leave no notes.
+
+    `fine_maps` has the true walls of each scenario that has more than a grid, for the simulated floor.
+    """
+    if trial.faults:
+        on_floor = list(zip(scenarios, fine_maps or [None] * len(scenarios), strict=True))
+        told = note if min(jobs, len(scenarios)) == 1 else _ignore
+        yield from map_in_workers(functools.partial(_run_on_floor, trial, trial.faults, told), on_floor, jobs)
+        return
     for scenario in scenarios if trial.lifelong else ():
         check_length(scenario, trial.max_steps or DEFAULT_STEPS)
-    share = 1 if trial.faults or trial.expert or trial.lifelong else math.ceil(len(scenarios) / jobs)
+    share = 1 if trial.expert or trial.lifelong else math.ceil(len(scenarios) / jobs)
     shares = [scenarios[first : first + share] for first in range(0, len(scenarios), share)]
     parts = [cases[part] for cases in shares for part in split_into_stacks(cases)]
     work = functools.partial(_evaluate_part, trial, note if min(jobs, len(parts)) == 1 else _ignore)
@@ -85,8 +102,6 @@ load_model_once = functools.cache(Model.load)
 
 def _evaluate_part(trial: Trial, note: Note, scenarios: Sequence[Scenario]) -> list[Outcome]:
     model = load_model_once(trial.settings.model)
-    if trial.faults:
-        return [_run_faulty(trial, trial.faults, model, scenario, note) for scenario in scenarios]
     steps = trial.max_steps or DEFAULT_STEPS
 
     def watch(step: int, away: int) -> None:
@@ -123,28 +138,43 @@ def _judge(trial: Trial, run: Run, note: Note) -> Outcome:
     )
 
 
-def _run_faulty(trial: Trial, faults: Faults, model: Model, scenario: Scenario, note: Note) -> Outcome:
-    from gnn_planner.simulation.floor.episode import run_with_faults  # plain runs start sooner without it
+def _run_on_floor(trial: Trial, faults: Faults, note: Note, case: tuple[Scenario, FineMap | None]) -> Outcome:
+    # Plain runs start sooner without these.
+    from gnn_planner.simulation.floor.episode import run_episode
+    from gnn_planner.simulation.floor.setup import uniform_setup
 
     def watch(second: int, away: int) -> None:
         note(f"second {second}, {away} robots under way")
 
-    run = run_with_faults(scenario, model, trial.settings, faults, trial.max_steps, watch)
+    scenario, fine_map = case
+    setup = uniform_setup(
+        scenario,
+        faults,
+        seconds=trial.max_steps,
+        fine_map=fine_map,
+        radius=trial.radius,
+        max_speed=trial.max_speed,
+    )
+    run = run_episode(setup, load_model_once(trial.settings.model), trial.settings, watch)
     times = [arrival if home else run.seconds for arrival, home in zip(run.arrived_at, run.home, strict=True)]
     statuses = enumerate(run.statuses)
     return Outcome(
         name=scenario.name,
         paths=run.paths,
         score=Score(
-            int(run.home.sum()), bool(run.home.all()), round(sum(times)), round(run.seconds), run.moves
+            int(run.home.sum()), bool(run.home.all()), round(sum(times)), math.ceil(run.seconds), run.moves
         ),
         solved=run.solved,
-        collisions=run.collisions or len(find_violations(scenario, run.paths)),
+        collisions=len(run.contacts),
         arrivals=np.array(run.arrived_at)[run.home],
         dead=int(run.dead.sum()),
         cut_off=int(run.cut_off.sum()),
         complaints=tuple(
             f"robot {robot}: {status.reason}" for robot, status in statuses if status and status.reason
+        ),
+        contacts=tuple(
+            f"robot {hit.robot} and {hit.other} after {hit.time:.1f} s, at x={hit.x:.2f}, y={hit.y:.2f} m"
+            for hit in run.contacts
         ),
         expert_cost=_expert_cost(trial, scenario, note),
     )

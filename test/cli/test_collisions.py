@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from gnn_planner.robot.wheeled import WheeledRobot
 
 from gnn_planner.cli.main import main
+from gnn_planner.driving.pose_filter import Velocity
 from gnn_planner.resources import share_path
 
 DEMO = str(share_path("config", "demo", "demo.scen"))
@@ -42,7 +44,6 @@ def run(command, words):
         ("", "evaluation", "run_scenarios"),
         ("--uav", "evaluation", "run_scenarios"),
         ("--lifelong --max-steps 9", "evaluation", "run_lifelong"),
-        ("--loss 0.1", "floor.episode", "run_with_faults"),
     ],
 )
 def test_eval_exits_with_1_and_still_writes_its_files(mode, module, planner, break_planner):
@@ -50,6 +51,13 @@ def test_eval_exits_with_1_and_still_writes_its_files(mode, module, planner, bre
     result = run("eval", f"{mode} --paths run --csv rows --plot plot.svg")
     assert result.exit_code == 1 and f"collided: {DEMO}" in result.output
     assert all(Path(name).stat().st_size for name in ("run", "rows", "plot.svg"))
+
+
+def test_a_contact_on_the_simulated_floor_is_a_collision(monkeypatch):
+    monkeypatch.setattr(WheeledRobot, "steer", lambda self, now: Velocity(1.0))
+    result = run("eval", "--loss 0 --max-steps 30")
+    assert result.exit_code == 1 and f"collided: {DEMO}" in result.output
+    assert "robot 0 and wall after" in result.output
 
 
 def test_solve_exits_with_1_and_still_writes_its_files(break_planner):

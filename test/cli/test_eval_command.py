@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 
+import cv2
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -37,6 +39,25 @@ def test_a_faulty_radio_gives_the_same_result_in_any_number_of_jobs():
     row = lines[2].split()
     assert row[2:4] == ["100.0%", "0"] and row[-3:] == ["8", "2", "0"]  # home, dead, cut off
     assert run_eval(*options, "--jobs", 2) == lines
+
+
+@pytest.mark.parametrize(
+    "option",
+    ["--max-speed 0.5", "--pose-error 0.03", "--latency-ms 200", "--people 1", "--posts 3", "--blind"],
+)
+def test_each_option_of_the_floor_selects_it(option):
+    titles, _, row, *_ = run_eval(DEMO, "--robots", 2, "--max-steps", 3, *option.split())
+    assert "cut off" in titles and row.split()[3] == "0"
+
+
+def test_a_nav2_map_is_driven_on_in_worker_processes(tmp_path):
+    pixels = np.full((80, 80), 254, np.uint8)
+    pixels[37:41, 20:45] = 0
+    cv2.imwrite(str(tmp_path / "hall.png"), pixels)
+    keys = "resolution: 0.05\norigin: [1, 2, 0]\nnegate: 0\nfree_thresh: 0.25\noccupied_thresh: 0.65"
+    (hall := tmp_path / "hall.yaml").write_text(f"image: hall.png\n{keys}")
+    row = run_eval(hall, hall, "--robots", 2, "--max-speed", 0.5, "--jobs", 2)[2]
+    assert row.split()[:4] == ["2", "2", "100.0%", "0"]
 
 
 @pytest.mark.parametrize(

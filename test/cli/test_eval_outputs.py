@@ -72,8 +72,8 @@ def test_a_uav_takes_the_place_of_the_map(tmp_path, mode):
 @pytest.mark.parametrize(
     ("bad", "cause"),
     [
-        (["--lifelong", "--loss", 0.1], "faulty radio"),
-        (["--uav", "--crash", 1], "faulty radio"),
+        (["--lifelong", "--loss", 0.1], "simulated floor"),
+        (["--uav", "--crash", 1], "simulated floor"),
         (["--lifelong", "--expert", "cbs"], "one goal a robot"),
         (["--lifelong", "--robots", 30, "--max-steps", 1_000_000], "past the limit"),
         (["--plot", "out.txt"], ".png"),

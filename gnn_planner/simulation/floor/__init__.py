@@ -1,1 +1,1 @@
-"""Robots on their own clocks in continuous time, with faults."""
+"""Robots on wheels in continuous time, each on its own clock. It shares no geometry with onboard code."""

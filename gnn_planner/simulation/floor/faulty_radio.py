@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from gnn_planner.simulation.floor.faults import Faults
-from gnn_planner.traffic.signals import Tile
+from gnn_planner.traffic.link import Tile
 
 
 def draw_spell(faults: Faults, rng: random.Random) -> tuple[float, float]:

@@ -8,7 +8,6 @@ import time
 
 import numpy as np
 import rclpy
-from arena import cast, wall_boxes
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor
@@ -19,11 +18,14 @@ from gnn_planner.bringup.hardware_backend import hardware_processes
 from gnn_planner.bringup.supervisor import start_process
 from gnn_planner.nodes import messages
 from gnn_planner.nodes.reports import listen_to_reports
+from gnn_planner.simulation.floor.lidars import Lidar, cast_sweep
+from gnn_planner.simulation.floor.obstacles import Box, gather_fixtures, walls_of_grid
 from gnn_planner.world.frame import GridFrame, Pose
 
 FRAME = GridFrame(1, 8, 0.6, Pose(-1.0, 2.0, 0.5))
 START = FRAME.centre((0, 0))
-BOXES = wall_boxes(np.zeros((1, 8), bool), GridFrame(1, 8, 0.6))
+WALLS = walls_of_grid(np.zeros((1, 8), bool), GridFrame(1, 8, 0.6))
+BOXES = np.empty((0, 2))  # the centres of boxes the size of a cell, in the grid's frame
 AREA = "area: {origin: [-1, 2, 0.5], size: [4.8, 0.6]}"
 FLEET = """
 version: 1
@@ -112,7 +114,8 @@ class Base:
         odom, amcl = Odometry(), PoseWithCovarianceStamped()
         odom.pose.pose = messages.pose_message(self.zero.inverse().compose(self.pose))
         amcl.pose.pose = messages.pose_message(self.pose)
-        sweep = cast(FRAME.origin.inverse().compose(self.pose), self.boxes, 0.6, [])
+        fixtures = gather_fixtures(WALLS, [], [Box(x, y, 0.6) for x, y in self.boxes])
+        sweep = cast_sweep(fixtures, FRAME.origin.inverse().compose(self.pose), Lidar())
         scan = LaserScan(**sweep._replace(ranges=np.nan_to_num(sweep.ranges, posinf=0).tolist())._asdict())
         due = {
             "odom": (odom, 1),

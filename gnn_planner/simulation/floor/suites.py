@@ -1,0 +1,129 @@
+"""Seeded episodes of 4 to 12 robots at 0.2 to 1.2 m/s, in three suites.
+
+`blind` leaves safety to the radio, `seeing` leaves it to the lidars, and `busy` tests getting home.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from gnn_planner.driving.base import Base
+from gnn_planner.driving.sweep import NO_RETURNS
+from gnn_planner.errors import InputError
+from gnn_planner.simulation.floor.buildings import draw_building
+from gnn_planner.simulation.floor.faults import Faults
+from gnn_planner.simulation.floor.lidars import Lidar
+from gnn_planner.simulation.floor.obstacles import walls_of_map
+from gnn_planner.simulation.floor.setup import Setup, differential_base
+from gnn_planner.simulation.floor.trips import draw_poses, draw_trips
+from gnn_planner.world.clearance import MIN_SLACK
+from gnn_planner.world.frame import GridFrame
+from gnn_planner.world.goal import Goal
+from gnn_planner.world.grid import Blocked
+from gnn_planner.world.gridding import FineMap, Gridding, lay_grid, region_sizes
+from gnn_planner.world.scenario import Scenario
+
+SUITES = {"blind": 60.0, "seeing": 25.0, "busy": 180.0}  # and their time limits in seconds
+_SPEEDS, _RADII = (0.2, 1.2), (0.11, 0.35)
+_TRIP_SECONDS, _TRIP_CELLS = 9.0, (3, 12)  # at top speed
+_CELLS_A_ROBOT = 6  # the fewest connected free ones
+_TRIES = 50  # to find a grid with that many
+
+
+def draw_setup(suite: str, seed: int, fine_map: FineMap | None = None) -> Setup:
+    """On `fine_map`, or else in a building of its own."""
+    rng = np.random.default_rng([list(SUITES).index(suite), seed])
+    robots, radius, speed = int(rng.integers(4, 13)), rng.uniform(*_RADII), rng.uniform(*_SPEEDS)
+    if rng.random() < 0.5:
+        bases = [_draw_base(speed, radius, rng)] * robots
+    else:
+        radii = [radius, *rng.uniform(_RADII[0], radius, robots - 1).tolist()]
+        bases = [_draw_base(rng.uniform(*_SPEEDS), own, rng) for own in radii]
+    gridding = Gridding(cell_size=2 * (radius + MIN_SLACK) + rng.uniform(0.02, 0.2), radius=radius)
+    fine_map, blocked, frame = _draw_floor(fine_map, gridding, robots, rng)
+    lengths = np.clip([base.max_speed * _TRIP_SECONDS / frame.cell_size for base in bases], *_TRIP_CELLS)
+    starts, goals = draw_trips(blocked, lengths.tolist(), rng)
+    walls, clearance = walls_of_map(fine_map), radius + MIN_SLACK
+    return Setup(
+        Scenario(f"{suite} {seed}", blocked, starts, goals, frame.cell_size, frame.origin),
+        _draw_faults(suite, seed, rng),
+        fine_map,
+        bases,
+        [_draw_lidar(base, rng) for base in bases],
+        draw_poses(starts, frame, walls, clearance, rng),
+        [
+            Goal(x, y, yaw if rng.random() < 0.5 else None)
+            for x, y, yaw in draw_poses(goals, frame, walls, clearance, rng)
+        ],
+        turret_radius=rng.uniform(0.035, 0.06),
+        seconds=SUITES[suite],
+    )
+
+
+def _draw_floor(
+    given: FineMap | None, gridding: Gridding, robots: int, rng: np.random.Generator
+) -> tuple[FineMap, Blocked, GridFrame]:
+    size = gridding.cell_size
+    for _ in range(_TRIES):
+        width, height = (size * (math.sqrt(robots) * rng.uniform(3, 4.5, 2) + 3)).tolist()
+        # A door this wide has a row of free cells through it, however the grid lies.
+        fine_map = given or draw_building(width, height, size + 2 * gridding.clearance + 0.1, rng)
+        blocked, frame = lay_grid(fine_map, replace(gridding, offset=rng.uniform(0, size, 2).tolist()))
+        if region_sizes(blocked).max(initial=0) >= _CELLS_A_ROBOT * robots:
+            return fine_map, blocked, frame
+    raise InputError(fine_map.source, f"it has too little room for {robots} robots in cells of {size:.2f} m")
+
+
+def _draw_base(speed: float, radius: float, rng: np.random.Generator) -> Base:
+    return replace(
+        differential_base(speed, radius),
+        drive="holonomic" if rng.random() < 0.2 else "differential",
+        acceleration=rng.uniform(0.5, 1.5),
+        lidar_yaw=rng.choice([0, math.pi]),
+        lidar_upside_down=bool(rng.random() < 0.2),
+        lidar_no_return=str(rng.choice(NO_RETURNS)),
+    )
+
+
+def _draw_lidar(base: Base, rng: np.random.Generator) -> Lidar:
+    """Only slow bases have a lidar like a TurtleBot3's."""
+    if base.max_speed < 0.5 and rng.random() < 0.5:
+        return Lidar(period=0.2, range_min=0.12)
+    return Lidar(rays=int(rng.choice([450, 720])), range_max=8.0, angle_min=-math.pi)
+
+
+def _draw_faults(suite: str, seed: int, rng: np.random.Generator) -> Faults:
+    def up_to(most: float) -> float:
+        """A fifth of the draws are at the limit."""
+        return min(rng.uniform(0, 1.25), 1.0) * most
+
+    def count(most: int) -> int:
+        return int(rng.integers(most + 1))
+
+    usual = Faults(seed=seed, latency=0.1, slip=0.02, clock_drift=0.01)
+    if suite == "blind":
+        return replace(usual, blind=True, loss=up_to(0.5), delay=up_to(0.3), pose_error=up_to(0.03))
+    usual = replace(usual, first_spread=0.5 * (rng.random() < 0.25))
+    if suite == "busy":
+        return replace(usual, pose_error=up_to(0.1), latency=up_to(0.3), people=count(3), posts=count(6))
+    return replace(
+        usual,
+        until=SUITES[suite],
+        pose_error=up_to(0.25),
+        loss=up_to(1.0),
+        delay=up_to(1.0),
+        stragglers=up_to(0.05),
+        duplication=up_to(0.1),
+        one_way=up_to(0.3),
+        bursts=count(4),
+        partitions=count(2),
+        pauses=count(4),
+        restarts=count(3),
+        absences=count(1),
+        late_joins=count(1),
+        crashes=count(2) * (rng.random() < 0.3),
+        lost_rays=up_to(0.02),
+        scan_lag=up_to(0.05),
+        clock_drift=0.05,
+    )

@@ -1,0 +1,46 @@
+"""Seeded short trips that cross near one place, so that robots meet."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from gnn_planner.simulation.floor.obstacles import Walls, distance_to_walls
+from gnn_planner.world.frame import GridFrame, Pose
+from gnn_planner.world.grid import Blocked, Cells, distances_to
+from gnn_planner.world.scenario import largest_region
+
+_TRIES = 5  # to place a robot off its cell's centre
+
+
+def draw_trips(blocked: Blocked, lengths: Sequence[float], rng: np.random.Generator) -> tuple[Cells, Cells]:
+    """Starts and goals, each trip about so many cells long."""
+    free = largest_region(blocked)
+    rows, cols = free.T
+    to_crossing = distances_to(blocked, rng.choice(free))[rows, cols].astype(float)
+    starts, goals = list[int](), list[int]()
+    for length in lengths:
+        misfit = abs(to_crossing - length / 2) + rng.uniform(0, 3, len(free))
+        misfit[starts] = np.inf
+        starts.append(start := int(misfit.argmin()))
+        to_start = distances_to(blocked, free[start])[rows, cols].astype(float)
+        detour = to_crossing[start] + to_crossing - to_start
+        misfit = abs(to_start - length) + detour / 2 + rng.uniform(0, 2, len(free))
+        misfit[[*goals, start]] = np.inf
+        goals.append(int(misfit.argmin()))
+    return free[starts], free[goals]
+
+
+def draw_poses(
+    cells: Cells, frame: GridFrame, walls: Walls, clearance: float, rng: np.random.Generator
+) -> list[Pose]:
+    """One in each cell, facing anywhere, a cell from the others and `clearance` metres from the walls."""
+    poses, size = [frame.centre(cell) for cell in cells.tolist()], frame.cell_size
+    for robot, centre in enumerate(poses):
+        for _ in range(_TRIES):
+            pose = centre.compose(Pose(*(size * rng.uniform(-0.4, 0.4, 2)).tolist()))
+            apart = all(math.dist(pose[:2], other[:2]) >= size for other in poses if other is not centre)
+            if apart and distance_to_walls(walls, pose.x, pose.y, clearance) >= clearance:
+                poses[robot] = pose
+                break
+    return [pose._replace(yaw=rng.uniform(-math.pi, math.pi)) for pose in poses]
