@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,16 +23,20 @@ from gnn_planner.fleet.fleet_file import write_fleet
 from gnn_planner.fleet.members import Member
 from gnn_planner.fleet.robot_topics import RobotTopics
 from gnn_planner.formats.plain_yaml import read_yaml
-from gnn_planner.formats.text import write_text, writing
+from gnn_planner.formats.scenarios import open_file
+from gnn_planner.formats.text import write_bytes, write_text, writing
 from gnn_planner.schema import dump
 from gnn_planner.simulation.gazebo import rover, topics, uav_multicopter
-from gnn_planner.simulation.gazebo.arena import PAD_CELLS, WALL_HEIGHT, format_world
+from gnn_planner.simulation.gazebo.arena import PAD_CELLS, format_world
 from gnn_planner.simulation.gazebo.install import find_gazebo
+from gnn_planner.simulation.gazebo.walls import MESH_FILE, WALL_HEIGHT, format_mesh
 from gnn_planner.uav.config import Uav
 from gnn_planner.world.frame import GridFrame, Pose
+from gnn_planner.world.goal import Goal
+from gnn_planner.world.gridding import FineMap
 
 MAX_GAZEBO_ROBOTS = 50
-_FOOTPRINT = 12  # cells across the UAV's view
+FOOTPRINT = 12  # cells across the UAV's view
 _UAV_SPEED = 1.0
 _TOPICS = RobotTopics(pose_topic=topics.POSE, pose_type="PoseStamped", pose_frame="map")
 
@@ -43,9 +48,9 @@ class GazeboRun(NamedTuple):
 
 
 def world_files(folder: Path) -> list[Path]:
-    """All that a run writes there: the fleet file, the world, the topic list, and each program's log."""
+    """All that a run writes there: the fleet file, the world, the topic list, the walls and the logs."""
     logs = (f"{role}.log" for role in ("server", "gui", "bridge"))
-    return [folder / name for name in ("fleet.yaml", "world.sdf", topics.LIST_FILE, *logs)]
+    return [folder / name for name in ("fleet.yaml", "world.sdf", topics.LIST_FILE, MESH_FILE, *logs)]
 
 
 def gazebo_processes(run: Simulation[GazeboOptions]) -> list[Process]:
@@ -69,13 +74,20 @@ def prepare_gazebo(run: Simulation[GazeboOptions], folder: Path | None = None) -
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
     _check_folder(folder)
-    fleet_file, world, config_file, *_ = world_files(folder)
+    fleet_file, world, config_file, mesh_file, *_ = world_files(folder)
     write_fleet(fleet, fleet_file)  # first, since it marks the other files as ours
     starts = {member.name: member.start for member in fleet.robots if member.start}
+    mesh_origin = _write_mesh(options, mesh_file)
     write_text(
         world,
         format_world(
-            scenario.blocked, scenario.frame, starts, uav=options.uav, gui=options.gui, speed=options.speed
+            scenario.blocked,
+            scenario.frame,
+            starts,
+            mesh_origin=mesh_origin,
+            speed=options.speed,
+            uav=options.uav,
+            gui=options.gui,
         ),
     )
     entries = topics.list_topics(namespace, list(starts), uav=options.uav, pose_noise=options.pose_noise)
@@ -115,6 +127,16 @@ def _check_folder(folder: Path) -> None:
         )
 
 
+def _write_mesh(options: GazeboOptions, file: Path) -> Pose | None:
+    """Of a Nav2 map's pixels. Returns its origin, or None if the map is only a grid."""
+    cell_size = options.gridding.cell_size
+    opened = open_file(options.scenario, 1, cell_size, options.map_file)
+    if not isinstance(opened, FineMap):
+        return None
+    write_bytes(file, format_mesh(opened, fence=cell_size))
+    return opened.origin
+
+
 def _gazebo_environment(partition: str) -> dict[str, str]:
     """Keeps Gazebo on loopback and apart from every other run."""
     # Without a GPU, Mesa's threads cost more than they save on a lidar's small pictures.
@@ -126,14 +148,15 @@ def _describe_fleet(run: Simulation[GazeboOptions]) -> Fleet:
     settings, gridding = options.settings, options.gridding
     frame, rng = scenario.frame, np.random.default_rng(settings.seed)
     stray = (frame.cell_size / 2 - rover.RADIUS) / 2  # half the room that a centred robot has
+    base = replace(rover.BASE, pose_error=options.pose_noise or rover.BASE.pose_error)
     members = []
     for robot, (start, goal) in enumerate(
         zip(scenario.starts.tolist(), scenario.goals.tolist(), strict=True)
     ):
         offset = options.off_centre * rng.uniform(-1, 1, 3) * (stray, stray, math.pi)
         pose = frame.centre(start).compose(Pose(*offset.tolist()))
-        name, place = names.robot_name(robot), frame.centre(goal)[:2]
-        members.append(Member(name=name, start=pose, goal=place, base=rover.BASE, topics=_TOPICS))
+        name, place = names.robot_name(robot), Goal(*frame.centre(goal)[:2])
+        members.append(Member(name=name, start=pose, goal=place, base=base, topics=_TOPICS))
     area = Area(origin=frame.origin, size=(frame.width * frame.cell_size, frame.height * frame.cell_size))
     return Fleet(
         name=run.name,
@@ -157,7 +180,7 @@ def _describe_uav(frame: GridFrame) -> Uav:
     return Uav(
         fly=True,
         geofence=(min(xs), min(ys), max(xs), max(ys)),
-        altitude=_FOOTPRINT * frame.cell_size / 2 / math.tan(uav_multicopter.CAMERA_ANGLE / 2),
+        altitude=FOOTPRINT * frame.cell_size / 2 / math.tan(uav_multicopter.CAMERA_ANGLE / 2),
         speed=_UAV_SPEED,
         mount=uav_multicopter.CAMERA_MOUNT,
         wall_height=WALL_HEIGHT,

@@ -79,7 +79,7 @@ class GridOptions(SimulationOptions, LockstepOptions):
 class GazeboOptions(SimulationOptions):
     gui: bool = option(False, "Gazebo: open its window.")
     speed: _Speed = option(1.0, "Gazebo: the most simulated seconds a second.", "X")
-    pose_noise: _PoseNoise = option(0.0, "Gazebo: the standard deviation of pose error.", "M")
+    pose_noise: _PoseNoise = option(0.0, "Gazebo: the standard deviation of a drifting pose error.", "M")
     off_centre: bool = option(False, "Gazebo: start robots off centre, facing anywhere.")
     box_at: NotNegative | None = option(None, "Gazebo: drop a box in a robot's way then.", "SECONDS")
     box_for: NotNegative | None = option(None, "Gazebo: how long the box stays.", "SECONDS")

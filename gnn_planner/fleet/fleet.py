@@ -5,28 +5,29 @@ from typing import Annotated
 
 import numpy as np
 
-from gnn_planner.driving.follower import fleet_timing
-from gnn_planner.driving.lanes import Lanes
+from gnn_planner.driving.site import Site
 from gnn_planner.errors import InputError, suggest
 from gnn_planner.fleet.members import Member, RosName, check_distinct
 from gnn_planner.fleet.names import DEFAULT_FLEET
-from gnn_planner.formats.scenarios import load_map
+from gnn_planner.formats.scenarios import load_map, open_file
 from gnn_planner.planner.settings import Settings
 from gnn_planner.schema import keys_of, schema
 from gnn_planner.traffic.timing import Timing
 from gnn_planner.uav.config import Uav
-from gnn_planner.value_rules import Number, OptionalPath, OptionalTopic, Pair, keyed, within
+from gnn_planner.value_rules import Number, OptionalPath, OptionalTopic, Pair, Positive, keyed, within
 from gnn_planner.world.cell_checker import CellChecker, Refusals
-from gnn_planner.world.clearance import DEFAULT_CELL_SIZE, DEFAULT_RADIUS
+from gnn_planner.world.clearance import DEFAULT_CELL_SIZE, DEFAULT_RADIUS, GOAL_TOLERANCE, YAW_TOLERANCE
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import Blocked, Cell
-from gnn_planner.world.gridding import GivenPose, Gridding
+from gnn_planner.world.gridding import FineMap, GivenPose, Gridding
 from gnn_planner.world.scenario import check_map_size
 
 DEFAULT_TURRET_RADIUS = 0.035  # metres; a TurtleBot3's lidar
 _LEAST_YAW = 1e-4  # radians; 1 cm at 100 m
 _REFUSALS = Refusals("is off the grid", "is in a blocked cell; `gnn-planner map` shows them")
 _Seconds = Annotated[float, within(0, 3600)]
+_IGNORED_TIMES = ("fastest_move", "show_time", "scan_age")  # older files have them
+_Times = Annotated[dict[str, _Seconds], keyed([*keys_of(Timing), *_IGNORED_TIMES])]
 
 
 @schema
@@ -45,11 +46,13 @@ class Fleet:
     area: Area | None = None
     cell_size: Number = DEFAULT_CELL_SIZE
     grid_offset: Pair | None = None
-    radius: Number = DEFAULT_RADIUS
+    radius: Number = DEFAULT_RADIUS  # of the largest robot
     turret_radius: Number = DEFAULT_TURRET_RADIUS  # of what a lidar sees of a teammate
+    goal_tolerance: Positive = GOAL_TOLERANCE
+    yaw_tolerance: Positive = YAW_TOLERANCE
     sim_clock: bool = False
     settings: Settings = field(default_factory=Settings)
-    timing: Annotated[dict[str, _Seconds], keyed(keys_of(Timing))] = field(default_factory=dict)  # overrides
+    timing: _Times = field(default_factory=dict)  # overrides
     robots: tuple[Member, ...]
     uav: Uav | None = None
 
@@ -60,6 +63,10 @@ class Fleet:
             raise InputError("grid_offset", "an area takes none; move its origin")
         if not 0 < self.turret_radius <= self.gridding.radius:
             raise InputError("turret_radius", "it must be positive, and at most the robot's radius")
+        for member in self.robots:
+            if (own := member.base.radius) and own > self.radius:
+                cause = f"{member.name}'s is {own:g}, above the fleet's {self.radius:g}"
+                raise InputError("radius", f"{cause}; give the fleet that of its largest robot")
         check_distinct(self.name, self.robots)
 
     @property
@@ -73,8 +80,22 @@ class Fleet:
         return names.index(name)
 
     def robot_timing(self) -> Timing:
-        lanes = Lanes(GridFrame(1, 1, self.cell_size), self.radius)
-        return fleet_timing((member.base for member in self.robots), lanes, self.timing)
+        return Timing(**{key: time for key, time in self.timing.items() if key not in _IGNORED_TIMES})
+
+    def site(self, blocked: Blocked, frame: GridFrame, fine_map: FineMap | None) -> Site:
+        """With no prior map, robots are told only where the grid lies."""
+        mapped = self.settings.prior_map and not self.area
+        return Site(
+            frame=frame,
+            blocked=blocked if mapped else np.zeros_like(blocked),
+            mapped=mapped,
+            fine_map=fine_map if mapped else None,
+            radius=self.radius,
+            turret_radius=self.turret_radius,
+            robots=len(self.robots),
+            goal_tolerance=self.goal_tolerance,
+            yaw_tolerance=self.yaw_tolerance,
+        )
 
     def grid(self) -> tuple[Blocked, GridFrame]:
         """Of the map file, or of the area, where nothing is blocked."""
@@ -86,6 +107,11 @@ class Fleet:
         check_map_size("area", height, width)
         frame = GridFrame(height, width, self.cell_size, self.area.origin)
         return np.zeros((height, width), np.bool_), frame
+
+    def fine_map(self) -> FineMap | None:
+        """The map file's pixels, if it is a Nav2 map."""
+        opened = self.map and open_file(self.map, 1, self.cell_size)
+        return opened if isinstance(opened, FineMap) else None
 
     def check_places(self, blocked: Blocked, frame: GridFrame) -> None:
         """Starts must lie in free cells of their own, and so must goals."""

@@ -18,10 +18,11 @@ def terms_of(fleet: Fleet, timing: Timing, manifest: Manifest, walls: Blocked, f
         "robots": _checksum([robot.name for robot in fleet.robots]),  # an id is a place in this list
         "cell_size": _numbers(frame.cell_size),
         "radius": _numbers(fleet.radius),
+        "turret_radius": _numbers(fleet.turret_radius),
         "grid_size": f"{frame.width}x{frame.height}",
         "grid_origin": _numbers(*frame.origin),
         "map": _checksum(zlib.crc32(walls.tobytes())),
-        "speeds_or_timing": _checksum(_numbers(*vars(timing).values())),
+        "timing": _checksum(_numbers(*vars(timing).values())),
         "model": _checksum(manifest.digest),
         "r_comm": _numbers(settings.radio_range(manifest)),
         "escape": str(settings.escape).lower(),

@@ -1,19 +1,27 @@
 """The robots of a fleet, and the rules for their names and topics."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from gnn_planner.driving.base import Base
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.names import UAV, is_name
 from gnn_planner.fleet.robot_topics import RobotTopics
 from gnn_planner.schema import inline, schema
-from gnn_planner.value_rules import Pair, require
+from gnn_planner.value_rules import Number, converter, listed, require
+from gnn_planner.world.goal import Goal
 from gnn_planner.world.gridding import GivenPose
 
 _NAME_RULE = "a letter, then up to 31 letters, digits and single underscores"
 # Names become ROS namespaces, and appear in pages, worlds and tables.
 RosName = Annotated[str, require(is_name, f"cannot be a ROS name; use {_NAME_RULE}")]
+_GOAL: Any = Annotated[tuple[Number, ...], listed("[x, y] or [x, y, yaw], in metres and radians", [2, 3])]
+
+
+def _read_goal(given: Any, _: object) -> Goal:
+    """A goal that takes any heading is written with an empty yaw."""
+    any_heading = isinstance(given, list | tuple) and len(given) == 3 and given[2] is None
+    return Goal(*converter.structure(given[:2] if any_heading else given, _GOAL))
 
 
 @schema
@@ -22,7 +30,7 @@ class Member:
 
     name: RosName
     start: GivenPose | None = None
-    goal: Pair | None = None
+    goal: Annotated[Goal, _read_goal] | None = None
     base: Base = inline(Base)
     topics: RobotTopics = inline(RobotTopics)
 

@@ -19,6 +19,7 @@ from gnn_planner.errors import InputError
 from gnn_planner.fleet.names import MAP_FRAME
 from gnn_planner.traffic.signals import Move, Observation
 from gnn_planner.world.frame import GridFrame, Pose
+from gnn_planner.world.goal import Goal
 from gnn_planner.world.grid import MOVES, Blocked, Cell
 from gnn_planner.world.gridding import FineMap, read_occupancy
 from gnn_planner.world.sensing import FREE, ROBOT, UNSEEN, WALL
@@ -71,8 +72,11 @@ def poses_message(cells: list[Cell], frame: GridFrame, step: int) -> PoseArray:
     return message
 
 
-def goal_message(pose: Pose) -> PoseStamped:
-    message = PoseStamped(pose=pose_message(pose))
+def goal_message(goal: Goal) -> PoseStamped:
+    """An all-zero quaternion stands for any heading."""
+    message = PoseStamped(pose=pose_message(Pose(goal.x, goal.y, goal.yaw or 0.0)))
+    if goal.yaw is None:
+        message.pose.orientation.w = 0.0
     message.header.frame_id = MAP_FRAME
     return message
 
@@ -90,15 +94,18 @@ def check_map_frame(source: str, frame_id: str) -> None:
         raise InputError(source, f"its frame is {frame_id[:64]!r}, not {MAP_FRAME!r}")
 
 
-def read_goal(message: PoseStamped, frame: GridFrame) -> Cell:
-    """The cell under a goal; its height and heading are ignored."""
+def read_goal(message: PoseStamped, frame: GridFrame) -> Goal:
+    """Its height is ignored."""
     check_map_frame("goal", message.header.frame_id)
     x, y = message.pose.position.x, message.pose.position.y
     if not (math.isfinite(x) and math.isfinite(y)):
         raise InputError("goal", f"({x}, {y}) is not a position")
-    if max(abs(x), abs(y)) > _FARTHEST or not frame.contains(cell := frame.cell_at(x, y)):
+    if max(abs(x), abs(y)) > _FARTHEST or not frame.contains(frame.cell_at(x, y)):
         raise InputError("goal", f"({x:g}, {y:g}) m is off the map")
-    return cell
+    q, yaw = message.pose.orientation, pose_of(message.pose).yaw
+    if not math.isfinite(q.x + q.y + q.z + q.w + yaw):
+        raise InputError("goal", "its orientation is not finite")
+    return Goal(x, y, yaw if any((q.x, q.y, q.z, q.w)) else None)
 
 
 def request_of(message: PoseStamped | PoseWithCovarianceStamped) -> str:

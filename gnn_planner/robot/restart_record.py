@@ -11,7 +11,7 @@ FORMAT_VERSION = 1
 
 @schema
 class RestartRecord:
-    replaced_goal: Pair | None = None  # the fleet file's, once the robot has taken another
+    replaced_goal: Pair | None = None  # where the fleet file's lies, once the robot has taken another
     odometry: Bookmark | None = None
     lost: bool = False  # it waits to be told where it is
 

@@ -10,7 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from gnn_planner.bringup.gazebo_backend import FOOTPRINT
 from gnn_planner.formats.movingai import write_scenario
+from gnn_planner.world.scenario import Scenario
 from gnn_planner.world.validator import find_violations
 
 pytestmark = pytest.mark.slow
@@ -42,10 +44,14 @@ def listening_addresses(pid):
     return {row[1].split(":")[0] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in sockets}
 
 
-def test_robots_and_the_uav_get_home_through_an_unknown_arena(gazebo, crossing, start, tmp_path):
-    scenario, file = crossing
+def test_robots_and_the_uav_get_home_through_an_unknown_arena(gazebo, start, tmp_path):
+    side = FOOTPRINT + 3  # so that the UAV has to fly to see it all
+    blocked, file = np.zeros((side, side), bool), tmp_path / "arena.scen"
+    blocked[1::3, 1::3] = blocked[7, 4:11] = True
+    scenario = Scenario("", blocked, [(14, 0), (5, 8), (0, 14)], [(5, 6), (11, 8), (8, 11)])
+    write_scenario(file, scenario)
     (temporary := tmp_path / "tmp").mkdir()
-    options = ("--uav", "--off-centre", "--max-steps", 40, "--paths", tmp_path / "run.jsonl")
+    options = ("--uav", "--off-centre", "--max-steps", 60, "--paths", tmp_path / "run.jsonl")
     swarm = start(*SWARM, file, *options, env=os.environ | {"TMPDIR": str(temporary)})
     output = swarm.communicate(timeout=600)[0]
     assert re.search(r"3 of 3 robots home .* 0 collisions", output), output

@@ -7,6 +7,8 @@ from gnn_planner.errors import InputError
 from gnn_planner.fleet.fleet_file import read_fleet, write_fleet
 from gnn_planner.fleet.robot_topics import RobotTopics
 from gnn_planner.resources import share_path
+from gnn_planner.traffic.timing import Timing
+from gnn_planner.world.goal import Goal
 from gnn_planner.world.gridding import region_sizes
 
 AREA = "area: {origin: [-0.6, 0, 0], size: [3.0, 1.8]}"
@@ -42,10 +44,34 @@ def test_robots_take_their_types_keys_unless_they_give_their_own(tmp_path):
         "/bob/cmd_vel",
         "map",
     )
-    assert (ada.start, ada.goal, bob.start, bob.goal) == ((0.3, 0.3, 1.5), (1.5, 0.9), None, None)
+    assert (ada.start, ada.goal, bob.start, bob.goal) == ((0.3, 0.3, 1.5), Goal(1.5, 0.9), None, None)
     assert (fleet.robot_id("bob"), fleet.timing, fleet.uav.fly) == (1, {"silence": 4}, True)
     with pytest.raises(InputError, match="did you mean bob"):
         fleet.robot_id("bobb")
+
+
+@pytest.mark.parametrize(
+    ("text", "yaw"), [("[1.5, 0.9]", None), ("[1.5, 0.9, 0]", 0), ("[1.5, 0.9, -2]", -2)]
+)
+def test_a_goal_may_have_a_heading_and_keeps_it_when_written(text, yaw, tmp_path):
+    write_fleet(read(tmp_path, FLEET.replace("[1.5, 0.9]", text)), tmp_path / "out.yaml")
+    goal = read_fleet(tmp_path / "out.yaml").robots[0].goal
+    assert (goal.x, goal.y, goal.yaw) == (1.5, 0.9, yaw)
+
+
+def test_the_times_of_older_files_are_ignored_and_speeds_change_none(tmp_path):
+    text = FLEET.replace("silence: 4", "silence: 4, fastest_move: 0, show_time: 9, scan_age: 9")
+    assert read(tmp_path, text).robot_timing() == Timing(silence=4)
+
+
+@pytest.mark.parametrize("prior_map", [True, False])
+def test_a_site_has_the_map_only_if_robots_may_know_it(prior_map):
+    fleet = read_fleet(share_path("config", "fleet", "turtlebot3.yaml"))
+    settings = replace(fleet.settings, prior_map=prior_map)
+    fleet = replace(fleet, settings=settings, goal_tolerance=0.02, yaw_tolerance=0.3)
+    site = fleet.site(*fleet.grid(), fleet.fine_map())
+    assert site.mapped == site.blocked.any() == (site.fine_map is not None) == prior_map
+    assert (site.robots, site.radius, site.goal_tolerance, site.yaw_tolerance) == (3, 0.11, 0.02, 0.3)
 
 
 def test_an_area_is_an_empty_grid_with_no_prior_map(tmp_path):
@@ -53,6 +79,7 @@ def test_an_area_is_an_empty_grid_with_no_prior_map(tmp_path):
     blocked, frame = fleet.grid()
     assert blocked.shape == (3, 5) and not blocked.any() and not fleet.settings.prior_map
     assert frame.cell_at(0.3, 0.3) == (2, 1)
+    assert not fleet.site(blocked, frame, fleet.fine_map()).mapped
 
 
 def test_the_shipped_example_loads_with_both_rooms_connected():
@@ -120,7 +147,12 @@ def test_line_ends_a_bom_blank_lines_and_the_case_of_keys_make_no_difference(tmp
         ("start: [0.3, 0.3, 1.5], ", "", "ada.start: odometry starts at zero"),
         ("PoseStamped", "PoseStamped, pose_frame: odom", "bob.start: odometry starts at zero"),
         ("[0.3, 0.3, 1.5]", "[0.3, 0.3]", "must be [x, y, yaw]"),
-        ("[1.5, 0.9]", "1.5", "a list of 2 numbers"),
+        ("[1.5, 0.9]", "1.5", "must be [x, y] or [x, y, yaw]"),
+        ("[1.5, 0.9]", "[1.5, 0.9, 0, 0]", "must be [x, y] or [x, y, yaw]"),
+        ("[1.5, 0.9]", "[1.5, 0.9, north]", "ada.goal[2] is 'north', but must be a number"),
+        ("0.15", "0.15, radius: 0.12", "radius: bob's is 0.12, above the fleet's 0.11"),
+        ("0.15", "0.15, pose_error: -1", "bob.pose_error: -1.0 is negative"),
+        (AREA, AREA + "\ngoal_tolerance: 0", "goal_tolerance: 0.0 is not a positive number"),
         ("[1.5, 0.9]", "[1.5, .nan]", "must be a number"),
         ("[1.5, 0.9]", "[9, 0.9]", "ada's goal (9, 0.9) is off the grid"),
         ("PoseStamped", "PoseStamped, start: [0.5, 0.1, 0]", "start (0.5, 0.1) is in the same cell as ada's"),

@@ -12,6 +12,7 @@ from gnn_planner.errors import InputError
 from gnn_planner.nodes import messages
 from gnn_planner.traffic.signals import Move, Observation
 from gnn_planner.world.frame import GridFrame, Pose
+from gnn_planner.world.goal import Goal
 from gnn_planner.world.grid import UP
 from gnn_planner.world.sensing import UNSEEN
 
@@ -82,10 +83,21 @@ def test_only_the_five_moves_are_read_and_they_are_metres_in_the_map_frame():
 
 
 @pytest.mark.parametrize("frame_id", ["map", "/map", ""])
-def test_a_goal_is_the_cell_under_it(frame_id):
-    message = messages.goal_message(TILTED.centre((3, 8)).compose(Pose(0.29, -0.29, 2.0)))
+@pytest.mark.parametrize("yaw", [None, 0.0, -2.0])
+def test_a_goal_keeps_its_exact_place_and_its_heading_or_lack_of_one(frame_id, yaw):
+    goal = Goal(*TILTED.centre((3, 8)).compose(Pose(0.29, -0.29))[:2], yaw)
+    message = messages.goal_message(goal)
     message.header.frame_id = frame_id
-    assert messages.read_goal(over_the_wire(message), TILTED) == (3, 8)
+    assert messages.read_goal(over_the_wire(message), TILTED) == pytest.approx(goal)
+
+
+@pytest.mark.parametrize("part", "xyzw")
+@pytest.mark.parametrize("value", [math.nan, math.inf])
+def test_a_goal_whose_orientation_is_not_finite_is_refused(part, value):
+    message = messages.goal_message(Goal(*TILTED.centre((3, 8))))
+    setattr(message.pose.orientation, part, value)
+    with pytest.raises(InputError, match="orientation is not finite"):
+        messages.read_goal(message, TILTED)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +111,7 @@ def test_a_goal_is_the_cell_under_it(frame_id):
     ],
 )
 def test_a_goal_that_is_no_cell_names_the_cause(frame_id, x, cause):
-    message = messages.goal_message(Pose(x, x))
+    message = messages.goal_message(Goal(x, x))
     message.header.frame_id = frame_id
     with pytest.raises(InputError, match=cause):
         messages.read_goal(message, TILTED)

@@ -1,5 +1,6 @@
 """`goal`: send a running robot somewhere."""
 
+import math
 import time
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from gnn_planner.cli.operator.finding import Contact, NoAnswer
 from gnn_planner.cli.operator.operating import check_seconds, find_robot, fleet_options, operate, printable
 from gnn_planner.errors import InputError
 from gnn_planner.world.frame import Pose
+from gnn_planner.world.goal import Goal
 
 if TYPE_CHECKING:
     from gnn_planner.nodes.operator.client import Operator
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 @click.argument("robot")
 @click.argument("x", type=float)
 @click.argument("y", type=float)
+@click.option("--yaw", type=float, metavar="RAD", help="The heading to end with. By default, any.")
 @click.option("--cell", is_flag=True, help="X and Y are a cell's column and row, as in scenario files.")
 @click.option("--wait", is_flag=True, help="Follow the robot until it arrives.")
 @click.option(
@@ -31,7 +34,15 @@ if TYPE_CHECKING:
 )
 @fleet_options
 def command(
-    contact: Contact, timeout: float, robot: str, x: float, y: float, cell: bool, wait: bool, patience: float
+    contact: Contact,
+    timeout: float,
+    robot: str,
+    x: float,
+    y: float,
+    yaw: float | None,
+    cell: bool,
+    wait: bool,
+    patience: float,
 ) -> None:
     """Send ROBOT, a name or an id, to X and Y: metres in the map frame.
 
@@ -39,9 +50,13 @@ def command(
     """
     if cell and not (x.is_integer() and y.is_integer()):
         raise InputError("--cell", "X and Y must be whole numbers")
+    if yaw is not None and not math.isfinite(yaw):
+        raise InputError("--yaw", "it must be finite")
     with operate(contact) as operator:
         report = find_robot(operator, robot, contact.expected, timeout)
-        answer = operator.send_goal(report.name, _centre(report, x, y) if cell else Pose(x, y), timeout)
+        if cell:
+            x, y, _ = _centre(report, x, y)
+        answer = operator.send_goal(report.name, Goal(x, y, yaw), timeout)
         if answer is None:
             last = operator.roster.latest[report.name]
             later = "; it will answer once it knows where it is" if last.cell is None else ""
@@ -70,7 +85,7 @@ def _follow(operator: "Operator", answer: "Report", timeout: float, patience: fl
     while last.state != "arrived":
         if (report := operator.next_report(timeout)) is None:
             raise NoAnswer(f"{answer.name} has been silent for {timeout:g} s")
-        if report.goal != answer.goal:
+        if report.goal_position != answer.goal_position:
             raise NoAnswer(f"{answer.name} has another goal now")
         if report.summary != last.summary:
             _show(report)

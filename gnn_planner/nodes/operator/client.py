@@ -20,6 +20,7 @@ from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.qos import RELIABLE
 from gnn_planner.nodes.reports import HEARTBEAT, Report, Roster
 from gnn_planner.world.frame import Pose
+from gnn_planner.world.goal import Goal
 
 # Seconds
 _TICK = 0.05
@@ -71,7 +72,7 @@ class Operator(PolledNode):
         self.wait(timeout, lambda: not order.repeat() and self._roll_is_complete())
         return order.repeat() + self.absent
 
-    def send_goal(self, robot: str, goal: Pose, timeout: float) -> Report | None:
+    def send_goal(self, robot: str, goal: Goal, timeout: float) -> Report | None:
         """Returns the robot's answer. From then on, `next_report` follows that robot."""
         topic = names.in_fleet(self.fleet, robot, names.GOAL)
         return self._ask(robot, topic, messages.goal_message(goal), timeout)

@@ -15,15 +15,16 @@ class Restarts:
     def __init__(self, fleet: str, member: Member) -> None:
         self.file = KeptFile(fleet, f"{member.name}.json")
         self.why_not_goal = ""  # why the robot must not make for the fleet file's goal
-        self._goal, self._saved_at = member.goal, -math.inf
+        self._goal = member.goal[:2] if member.goal else None  # another heading does not make it a new goal
+        self._saved_at = -math.inf
         try:
             text = self.file.read()
             self.record = RestartRecord() if text is None else RestartRecord.decode(text)
         except (OSError, ValueError):
-            self.record = RestartRecord(replaced_goal=member.goal, lost=True)
+            self.record = RestartRecord(replaced_goal=self._goal, lost=True)
             self.why_not_goal = f"it cannot read {self.file.path}, so its goal may have been replaced"
         else:
-            if member.goal and member.goal == self.record.replaced_goal:
+            if self._goal and self._goal == self.record.replaced_goal:
                 self.why_not_goal = "it has restarted since the fleet file's goal was replaced"
 
     def note_goal(self, *, is_files: bool) -> None:

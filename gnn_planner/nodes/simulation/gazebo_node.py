@@ -2,23 +2,24 @@
 
 import math
 import os
-import random
 import shutil
 import subprocess
 import sys
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from rclpy.publisher import Publisher
 
 from gnn_planner.bringup.run_options import GazeboOptions
 from gnn_planner.fleet import names
-from gnn_planner.nodes.messages import pose_of
+from gnn_planner.nodes.messages import pose_message, pose_of
 from gnn_planner.nodes.parameters import read_options
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.qos import NEWEST
 from gnn_planner.simulation.gazebo import topics
+from gnn_planner.simulation.gazebo.drift import Drift
 from gnn_planner.simulation.gazebo.uav_autopilot import steer
 
 # The kernel ends the program with this process, come what may.
@@ -42,11 +43,13 @@ class GazeboNode(PolledNode):
         if program := read("ros_gz_bridge", ""):
             self._start("bridge", [program, "--ros-args", "-p", f"config_file:={topics.LIST_FILE}"])
 
-        self._noise = options.pose_noise
-        for name in map(names.robot_name, range((options.robots or 0) if self._noise else 0)):
+        for robot in range((options.robots or 0) if options.pose_noise else 0):
+            name = names.robot_name(robot)
             publisher = self.create_publisher(PoseStamped, f"{name}/{topics.POSE}", 10)
-            blur = partial(self._blur, publisher, random.Random(f"{seed} {name}"))
-            self.listen(PoseStamped, f"{name}/{topics.TRUE_POSE}", blur, NEWEST)
+            drift = Drift(options.pose_noise, np.random.default_rng([seed, robot]))
+            self.listen(
+                PoseStamped, f"{name}/{topics.TRUE_POSE}", partial(self._localise, publisher, drift), NEWEST
+            )
         if options.uav:
             self._setpoint: PoseStamped | None = None
             self._command = TwistStamped()
@@ -91,9 +94,8 @@ class GazeboNode(PolledNode):
             role for role, program in self._programs.items() if role != "gui" and program.poll() is not None
         ]
 
-    def _blur(self, publisher: Publisher, rng: random.Random, message: PoseStamped) -> None:
-        message.pose.position.x += rng.gauss(0, self._noise)
-        message.pose.position.y += rng.gauss(0, self._noise)
+    def _localise(self, publisher: Publisher, drift: Drift, message: PoseStamped) -> None:
+        message.pose = pose_message(drift.estimate(pose_of(message.pose)))
         publisher.publish(message)
 
     def _on_setpoint(self, message: PoseStamped) -> None:

@@ -19,7 +19,6 @@ from gnn_planner.simulation.gazebo.judge import Judge
 from gnn_planner.simulation.gazebo.obstruction import BoxDropper
 from gnn_planner.simulation.gazebo.rover import BASE
 from gnn_planner.simulation.progress import Pace, say
-from gnn_planner.world.grid import format_cell
 
 _POSES = QoSProfile(depth=256, reliability=ReliabilityPolicy.BEST_EFFORT)
 # Seconds on the computer's clock
@@ -28,7 +27,6 @@ _CHECK_PERIOD = 0.2
 _PROGRESS_PERIOD = 5.0
 # Simulated seconds
 _TURN_TIME = 1.0  # that the time limit allows a step, beyond the driving
-_SETTLE = 1.5  # from the last robot's crossing into its goal until it stands there
 
 
 class GazeboRefereeNode(RefereeNode[GazeboOptions]):
@@ -38,7 +36,7 @@ class GazeboRefereeNode(RefereeNode[GazeboOptions]):
     def __init__(self) -> None:
         super().__init__("referee", GazeboOptions)
         options, scenario = self.options, self.scenario
-        self.board, self.pace = Judge(scenario), Pace(_PROGRESS_PERIOD)
+        self.board, self.pace = Judge(scenario, options.pose_noise), Pace(_PROGRESS_PERIOD)
         steps = options.max_steps or (math.inf if options.stay else scenario.default_max_steps)
         self._time_limit = steps * (scenario.cell_size / BASE.max_speed + _TURN_TIME)
         drop_at, stays_for = (
@@ -72,7 +70,7 @@ class GazeboRefereeNode(RefereeNode[GazeboOptions]):
 
     def play(self, now: float) -> float:
         judge = self.board
-        settled = judge.all_home and judge.time >= judge.moved_at + _SETTLE
+        settled = judge.all_home and judge.all_at_rest
         if judge.time >= self._time_limit or (settled and not self.options.stay):
             self.running = False
         elif self._has_stalled(now):
@@ -86,9 +84,13 @@ class GazeboRefereeNode(RefereeNode[GazeboOptions]):
 
     def result(self) -> tuple[list[str], bool]:
         judge, states = self.board, {name: report.summary for name, report in self.roster.present().items()}
-        away = [(self.names[robot], format_cell(judge.cells[robot])) for robot in judge.away]
+        away = [
+            f"{self.names[robot]}, at {self._place(robot)} and {judge.distance_to_goal(robot):.2f} m "
+            f"from its goal, is {states.get(self.names[robot], 'silent')}"
+            for robot in judge.away
+        ]
         line, passed = judge.result(f"{judge.time:.1f} s simulated in {self.now() - self.started_at:.1f} s")
-        return [*(f"{name}, at {cell}, is {states.get(name, 'silent')}" for name, cell in away), line], passed
+        return [*away, line], passed
 
     def describe_run(self) -> tuple[str, bool]:
         return "Gazebo", False
@@ -99,6 +101,10 @@ class GazeboRefereeNode(RefereeNode[GazeboOptions]):
             self._ticked = self.board.time, now
         return now > self._ticked[1] + _STALL_TIMEOUT and not self.options.gui
 
+    def _place(self, robot: int) -> str:
+        x, y, _ = self.board.poses[robot]
+        return f"({x:.2f}, {y:.2f}) m"
+
     def _full(self, topic: str) -> str:
         return names.in_fleet(self.get_namespace(), topic)
 
@@ -108,9 +114,8 @@ class GazeboRefereeNode(RefereeNode[GazeboOptions]):
     def _on_bump(self, robot: int, _: Empty) -> None:
         if parties := self.board.bump(robot):
             first, second = [*(self.names[party] for party in parties), "an obstacle"][:2]
-            place = format_cell(self.board.cells[robot])
-            say(f"{self.board.time:.1f} s: {first} has touched {second} at {place}")
+            say(f"{self.board.time:.1f} s: {first} has touched {second} at {self._place(robot)}")
 
     def on_report(self, report: Report, _: Report | None) -> None:
-        if report.name in self.names and report.goal and self.scenario.frame.contains(report.goal):
-            self.board.set_goal(self.names.index(report.name), report.goal)
+        if report.name in self.names and report.goal_position:
+            self.board.set_goal_position(self.names.index(report.name), *report.goal_position)

@@ -20,6 +20,7 @@ from gnn_planner.simulation.grid.grid_world import GridWorld
 from gnn_planner.simulation.lifelong import DEFAULT_STEPS
 from gnn_planner.simulation.progress import say
 from gnn_planner.traffic.signals import Observation
+from gnn_planner.world.goal import Goal
 from gnn_planner.world.grid import Cell
 
 # Seconds
@@ -104,8 +105,8 @@ class WorldNode(RefereeNode[GridOptions]):
         self._scans[robot].publish(messages.scan_message(seen, self._frame))
 
     def send_goal(self, robot: int, goal: Cell) -> None:
-        """On `goal_pose`, as any user would."""
-        message = messages.goal_message(self._frame.centre(goal))
+        """On `goal_pose`, as any user would, and with any heading."""
+        message = messages.goal_message(Goal(*self._frame.centre(goal)[:2]))
         message.header.stamp.sec = self.board.step
         self._new_goals[robot].publish(message)
 

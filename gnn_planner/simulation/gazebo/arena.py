@@ -1,4 +1,4 @@
-"""A map as a Gazebo world. It is made of boxes and cylinders, so nothing is downloaded."""
+"""A map as a Gazebo world. Every shape is generated, so nothing is downloaded."""
 
 from collections.abc import Mapping
 from xml.etree.ElementTree import Element
@@ -8,17 +8,17 @@ import numpy as np
 from gnn_planner.simulation.gazebo import sdf, topics
 from gnn_planner.simulation.gazebo.rover import add_rover
 from gnn_planner.simulation.gazebo.uav_multicopter import add_multicopter
+from gnn_planner.simulation.gazebo.walls import MESH_FILE, WALL_HEIGHT, cover_with_rectangles
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.grid import Blocked, Cell
 
 STEP = 0.025  # seconds of physics. Gazebo sends its clock once a step, so this also keeps the clock slow
-WALL_HEIGHT = 0.3
 PAD_CELLS = 3  # the UAV takes off this far below and left of the map's lower left cell
 BOX = "box"  # the dropped one's model
+BOX_SIDE = 0.9  # cells
 
 _FLOOR_COLOUR, _WALL_COLOUR, _BOX_COLOUR = (0.8, 0.8, 0.8), (0.1, 0.15, 0.4), (0.45, 0.2, 0.05)
 _FLOOR_MARGIN = 20  # cells beyond the map, so that the camera never sees the floor end
-_BOX_SIDE = 0.9  # cells
 
 
 def format_world(
@@ -27,10 +27,14 @@ def format_world(
     starts: Mapping[str, Pose],
     *,
     uav: bool,
+    mesh_origin: Pose | None = None,
     gui: bool = False,
     speed: float = 1.0,
 ) -> str:
-    """The SDF of the map, with a wall all round it and a robot of each name. `speed` caps simulated time."""
+    """The SDF of the map, with a wall all round it and a robot of each name. `speed` caps simulated time.
+
+    With a `mesh_origin`, the walls are those of `MESH_FILE`, placed there, and not the blocked cells.
+    """
     document = sdf.new_document()
     world = sdf.add(document, "world", name=topics.WORLD)
     sdf.add(world, "physics", {"max_step_size": STEP, "real_time_factor": speed}, name="default", type="dart")
@@ -44,7 +48,12 @@ def format_world(
     sun = {"direction": (0.2, 0.1, -1), "diffuse": (0.5, 0.5, 0.5, 1), "specular": (0, 0, 0, 1)}
     sdf.add(world, "light", {**sun, "cast_shadows": False}, name="sun", type="directional")
 
-    _add_ground(world, blocked, frame)
+    ground = _add_fixture(world, "arena", frame.origin)
+    _add_floor(ground, frame)
+    if mesh_origin is None:
+        _add_cells(ground, blocked, frame)
+    else:
+        _add_obstacle(_add_fixture(world, "walls", mesh_origin), "walls", sdf.mesh(MESH_FILE), _WALL_COLOUR)
     for name, start in starts.items():
         add_rover(world, name, start)
     if uav:
@@ -54,32 +63,21 @@ def format_world(
 
 def format_box(frame: GridFrame, cell: Cell) -> str:
     """The SDF of a box that stands in this cell."""
-    document, side = sdf.new_document(), _BOX_SIDE * frame.cell_size
+    document, side = sdf.new_document(), BOX_SIDE * frame.cell_size
     _add_block(_add_fixture(document, BOX, frame.centre(cell)), BOX, (0, 0), (side, side), _BOX_COLOUR)
     return sdf.format_document(document)
 
 
-def cover_with_rectangles(blocked: Blocked) -> list[tuple[int, int, int, int]]:
-    """Few rectangles that tile the blocked cells, as row, column, height and width."""
-    left = np.pad(blocked, ((0, 1), (0, 1)))  # a free last row and column end every run
-    rectangles = []
-    for row, col in np.argwhere(blocked).tolist():
-        if left[row, col]:
-            width, height = int(left[row, col:].argmin()), 1
-            while left[row + height, col : col + width].all():
-                height += 1
-            left[row : row + height, col : col + width] = False
-            rectangles.append((row, col, height, width))
-    return rectangles
-
-
-def _add_ground(world: Element, blocked: Blocked, frame: GridFrame) -> None:
-    link, size = _add_fixture(world, "arena", frame.origin), frame.cell_size
+def _add_floor(link: Element, frame: GridFrame) -> None:
+    size = frame.cell_size
     sides = [size * (cells + 2 * _FLOOR_MARGIN) for cells in (frame.width, frame.height)]
     floor = sdf.box((*sides, 1), (size * frame.width / 2, size * frame.height / 2, -0.5))
     sdf.add_collision(link, "floor", floor)
     sdf.add_visual(link, "floor", floor, _FLOOR_COLOUR)
-    fenced = np.pad(blocked, 1, constant_values=True)
+
+
+def _add_cells(link: Element, blocked: Blocked, frame: GridFrame) -> None:
+    fenced, size = np.pad(blocked, 1, constant_values=True), frame.cell_size
     for number, (row, col, height, width) in enumerate(cover_with_rectangles(fenced)):
         centre = size * (col - 1 + width / 2), size * (frame.height - (row - 1) - height / 2)
         _add_block(link, f"wall_{number}", centre, (size * width, size * height), _WALL_COLOUR)
@@ -94,6 +92,9 @@ def _add_fixture(parent: Element, name: str, pose: Pose) -> Element:
 def _add_block(
     link: Element, name: str, centre: sdf.Numbers, sides: sdf.Numbers, colour: sdf.Numbers
 ) -> None:
-    shape = sdf.box((*sides, WALL_HEIGHT), (*centre, WALL_HEIGHT / 2))
+    _add_obstacle(link, name, sdf.box((*sides, WALL_HEIGHT), (*centre, WALL_HEIGHT / 2)), colour)
+
+
+def _add_obstacle(link: Element, name: str, shape: sdf.Shape, colour: sdf.Numbers) -> None:
     sdf.add_collision(link, name, shape)
     sdf.add_visual(link, name, shape, colour, sdf.CAMERA | sdf.LIDAR)

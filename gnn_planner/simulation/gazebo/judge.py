@@ -3,49 +3,75 @@
 import math
 from collections import Counter
 
-from gnn_planner.simulation.floor.bodies import paths_of_moves
+from gnn_planner.simulation.floor.cell_paths import paths_of_passages
 from gnn_planner.simulation.gazebo.rover import RADIUS
 from gnn_planner.simulation.scoreboard import Scoreboard
-from gnn_planner.world.frame import Pose
+from gnn_planner.world.clearance import GOAL_TOLERANCE
+from gnn_planner.world.frame import Pose, wrap_angle
 from gnn_planner.world.grid import Cell, Paths
 from gnn_planner.world.scenario import Scenario
 
 _ENTERED = 0.45  # cells from the centre: a robot on the line between two cells stays in the one it was in
 _ONE_CONTACT = 1.0  # seconds without touching that end a contact
 _TOUCHING = 2 * RADIUS + 0.06  # metres between centres, allowing for poses a message old
+_COASTING = 0.01  # metres by which a robot may come to rest beyond its goal's tolerance
+_DEVIATIONS = 4  # of its pose error, by which it may miss its goal as well; 1 in 3,000 is worse
+_AT_REST = 1.5  # seconds in which a robot keeps within `_STIR`
+_STIR = 0.01  # metres and radians
 
 
 class Judge(Scoreboard):
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, pose_noise: float = 0.0) -> None:
         super().__init__(scenario)
         self._frame = scenario.frame
         self.time = 0.0
         self.poses = [self._frame.centre(cell) for cell in self.cells]
+        self.goal_positions = [self._frame.centre(goal)[:2] for goal in self.goals]
         self.contacts: Counter[str] = Counter()  # with a "robot" or an "obstacle"
-        self.moved_at = 0.0  # when a robot last entered a cell
-        self._centres = list(self.poses)
-        self._moves: list[tuple[float, int, Cell, Cell]] = []
+        self._tolerance = GOAL_TOLERANCE + _COASTING + _DEVIATIONS * pose_noise
+        self._rests = [(pose, 0.0) for pose in self.poses]  # where each robot stands, and since when
+        self._seen_at = [0.0] * scenario.robots
+        self._passages: list[tuple[float, int, Cell]] = []
         self._touched_at: dict[tuple[int, ...], float] = {}
 
     @property
     def paths(self) -> Paths:
-        return paths_of_moves(self.scenario.starts, (move[1:] for move in sorted(self._moves)))
+        """A robot that is home ends in its goal's cell, even if it stands just over the line."""
+        away = self.away
+        ends = [(robot, goal) for robot, goal in enumerate(self.goals) if robot not in away]
+        passages = [passage[1:] for passage in sorted(self._passages)]
+        return paths_of_passages(self.scenario.blocked, self.scenario.starts, passages + ends)
 
-    def set_goal(self, robot: int, goal: Cell) -> bool:
-        if changed := super().set_goal(robot, goal):
-            self.moved_at = self.time
-        return changed
+    @property
+    def away(self) -> list[int]:
+        return [robot for robot in range(len(self.poses)) if self.distance_to_goal(robot) > self._tolerance]
+
+    @property
+    def all_at_rest(self) -> bool:
+        return all(
+            seen >= since + _AT_REST for seen, (_, since) in zip(self._seen_at, self._rests, strict=True)
+        )
+
+    def distance_to_goal(self, robot: int) -> float:
+        return math.dist(self.poses[robot][:2], self.goal_positions[robot])
+
+    def set_goal_position(self, robot: int, x: float, y: float) -> None:
+        if self._frame.contains(cell := self._frame.cell_at(x, y)):
+            self.goal_positions[robot] = x, y
+            self.set_goal(robot, cell)
 
     def see(self, robot: int, time: float, pose: Pose) -> None:
-        self.time, self.poses[robot] = max(time, self.time), pose
-        if math.dist(pose[:2], self._centres[robot][:2]) < self._frame.cell_size / 2:
-            return
+        self.time, self.poses[robot], self._seen_at[robot] = max(time, self.time), pose, time
+        rest = self._rests[robot][0]
+        if max(math.dist(pose[:2], rest[:2]), abs(wrap_angle(pose.yaw - rest.yaw))) > _STIR:
+            self._rests[robot] = pose, time
         cell = self._frame.cell_at(pose.x, pose.y)
-        centre = self._frame.centre(cell)
-        offset = centre.inverse().compose(pose)
-        if cell != self.cells[robot] and max(map(abs, offset[:2])) < _ENTERED * self._frame.cell_size:
-            self._moves.append((time, robot, self.cells[robot], cell))
-            self.cells[robot], self._centres[robot], self.moved_at = cell, centre, time
+        # Part of a blocked cell may be open floor, but no path may show a robot there.
+        if cell != self.cells[robot] and self._frame.contains(cell) and not self.scenario.blocked[cell]:
+            offset = self._frame.centre(cell).inverse().compose(pose)
+            if max(map(abs, offset[:2])) < _ENTERED * self._frame.cell_size:
+                self._passages.append((time, robot, cell))
+                self.cells[robot] = cell
 
     def bump(self, robot: int) -> tuple[int, ...]:
         """Take a bumper's message. If a contact has begun, returns who is in it: one robot or two."""

@@ -7,12 +7,15 @@ from collections.abc import Callable
 import numpy as np
 
 from gnn_planner.simulation.gazebo import control
-from gnn_planner.simulation.gazebo.arena import BOX, format_box
+from gnn_planner.simulation.gazebo.arena import BOX, BOX_SIDE, format_box
 from gnn_planner.simulation.gazebo.judge import Judge
+from gnn_planner.simulation.gazebo.rover import BASE, RADIUS, SCAN_RATE
 from gnn_planner.world.frame import Pose
-from gnn_planner.world.grid import UNREACHABLE, Cell, distances_to, format_cell
+from gnn_planner.world.grid import UNREACHABLE, Cell, distances_to
 
-_CLEAR = 1.5  # cells between the box's centre and every robot's, which leaves room to see it and to brake
+_REACTION = 2 / SCAN_RATE + 0.3  # seconds until a robot brakes: two sweeps, and a late command
+_SPARE = 0.15  # metres
+_BRAKING_ROOM = BASE.max_speed * _REACTION + BASE.max_speed**2 / (2 * BASE.acceleration) + _SPARE
 _FURTHEST = 3  # steps ahead of the robot
 _RETRY = 1.0  # simulated seconds, while no cell will do
 _CATCH_UP = 0.5  # seconds after a pause, for poses that are on their way
@@ -31,9 +34,8 @@ class BoxDropper:
         if time.monotonic() >= self._paused_at + _CATCH_UP:
             choice = choose_box_cell(judge) if self._drop_at < math.inf else None
             if choice and control.create_model(format_box(judge.scenario.frame, choice[1])):
-                self._say(
-                    f"{judge.time:.1f} s: a box is at {format_cell(choice[1])}, in robot {choice[0]}'s way"
-                )
+                x, y, _ = judge.scenario.frame.centre(choice[1])
+                self._say(f"{judge.time:.1f} s: a box is at ({x:.2f}, {y:.2f}) m, in robot {choice[0]}'s way")
                 self._drop_at, self._remove_at = math.inf, judge.time + self._stays_for
             if control.set_paused(False):
                 self._paused_at = math.inf
@@ -49,9 +51,11 @@ class BoxDropper:
 def choose_box_cell(judge: Judge) -> tuple[int, Cell] | None:
     """A robot, and a cell on a shortest way of its that is no robot's goal and cuts none off from its goal.
 
-    It prefers a cell that forces a detour, and then one that the robot is facing.
+    Every robot has room to brake from full speed. It prefers a cell that forces a detour, and then one that
+    the robot is facing.
     """
     blocked, frame = judge.scenario.blocked.copy(), judge.scenario.frame
+    touching = BOX_SIDE * frame.cell_size / math.sqrt(2) + RADIUS  # between centres, at the box's corner
     choices = []
     for robot in judge.away:
         here, goal = judge.cells[robot], judge.goals[robot]
@@ -60,7 +64,8 @@ def choose_box_cell(judge: Judge) -> tuple[int, Cell] | None:
             cell = (row, col)
             centre = frame.centre(cell)
             nearest = min(math.dist(centre[:2], pose[:2]) for pose in judge.poses)
-            if cell not in judge.goals and nearest >= _CLEAR * frame.cell_size:
+            nearest_goal = min(math.dist(centre[:2], position) for position in judge.goal_positions)
+            if nearest >= touching + _BRAKING_ROOM and nearest_goal >= touching:
                 blocked[cell] = True
                 detour = int(distances_to(blocked, goal)[here]) - left[here]
                 blocked[cell] = False

@@ -29,6 +29,10 @@ def cylinder(radius: float, bottom: float, top: float) -> Shape:
     return Shape(geometry, (0, 0, (bottom + top) / 2, 0, 0, 0))
 
 
+def mesh(file: str) -> Shape:
+    return Shape({"geometry/mesh/uri": file}, (0, 0, 0, 0, 0, 0))
+
+
 def add(parent: Element, tag: str, values: Values | None = None, **attributes: str) -> Element:
     element = SubElement(parent, tag, attributes)
     for path, value in (values or {}).items():

@@ -31,7 +31,7 @@ from gnn_planner.nodes.qos import LATCHED, RELIABLE
 from gnn_planner.nodes.reports import listen_to_reports
 from gnn_planner.planner.settings import Settings
 from gnn_planner.resources import share_path
-from gnn_planner.world.frame import Pose
+from gnn_planner.world.goal import Goal
 
 pytestmark = pytest.mark.slow
 PLANNER = (sys.executable, "-m", "gnn_planner")
@@ -197,9 +197,9 @@ def test_bad_goals_are_each_answered_and_commands_find_the_fleet(grid_desk):
     desk = grid_desk((0, 0, 0, 0))
     desk.until_all("arrived", 1)
     desk.forget("robot_0")
-    odom = messages.goal_message(Pose(1, 1))
+    odom = messages.goal_message(Goal(1, 1))
     odom.header.frame_id = "odom"
-    bad = [odom, *map(messages.goal_message, (Pose(np.nan, 1), Pose(-1, 1), desk.frame.centre((0, 21))))]
+    bad = [odom, *map(messages.goal_message, (Goal(np.nan, 1), Goal(-1, 1), desk.frame.centre((0, 21))))]
     publisher = desk.operator.create_publisher(PoseStamped, f"/{desk.fleet}/robot_0/goal_pose", 10)
     desk.until(publisher.get_subscription_count)
     for goal in bad:  # in one burst
@@ -277,7 +277,7 @@ def test_the_viewer_draws_the_fleet_and_sends_goals_to_the_robot_that_was_clicke
     click.point.x, click.point.y = 2.0, 0.4
     desk.send("clicked_point", click)
     desk.until(lambda: drawn("chosen") == [(2.1, 0.3)] and (2.0, 2.0) in drawn("uav_footprint"))
-    desk.send("goal_pose", messages.goal_message(Pose(3.4, 0.2)))
+    desk.send("goal_pose", messages.goal_message(Goal(3.4, 0.2)))
     desk.until(lambda: sorted(drawn("robots")) == [(0.3, 1.5), (3.3, 0.3)])
 
 
@@ -367,6 +367,7 @@ def test_a_lifelong_swarm_gives_the_goals_and_paths_of_eval(start, write_scenari
         (["stop", "--fleet", "gone.yaml"], 2, "gone.yaml"),
         (["resume", "--timeout", "nan"], 2, "above 0"),
         (["goal", "0", "1.5", "2", "--cell", "--fleet", "sim_none"], 2, "whole numbers"),
+        (["goal", "0", "1", "2", "--yaw", "inf", "--fleet", "sim_none"], 2, "finite"),
     ],
 )
 def test_a_command_with_nobody_to_talk_to_or_bad_input_says_so(arguments, status, cause):

@@ -5,9 +5,12 @@ import numpy as np
 import pytest
 
 from gnn_planner.simulation.gazebo import topics
-from gnn_planner.simulation.gazebo.arena import cover_with_rectangles, format_world
+from gnn_planner.simulation.gazebo.arena import format_world
+from gnn_planner.simulation.gazebo.drift import Drift
 from gnn_planner.simulation.gazebo.uav_autopilot import SAFE_HEIGHT, steer
+from gnn_planner.simulation.gazebo.walls import STL_TRIANGLE, WALL_HEIGHT, cover_with_rectangles, format_mesh
 from gnn_planner.world.frame import GridFrame, Pose
+from gnn_planner.world.gridding import FineMap
 from gnn_planner.world.maps import MAP_GENERATORS
 
 
@@ -38,6 +41,35 @@ def test_walls_stand_on_the_blocked_cells_of_a_turned_map_and_all_round_it():
                 abs(numbers(w, "pose")[:2] - point) < numbers(w, "geometry/box/size")[:2] / 2 for w in walls
             )
             assert sum(map(all, inside)) == is_wall
+
+
+def test_a_mesh_roofs_each_pixel_that_is_not_free_and_has_sides_only_towards_free_ones():
+    free = np.random.default_rng(2).random((9, 14)) < 0.6
+    mesh = np.frombuffer(format_mesh(FineMap("", free, 0.05, Pose()), fence=0.1), STL_TRIANGLE, offset=84)
+    first, second, third = mesh["corners"].transpose(1, 0, 2)
+    areas = (np.cross(second - first, third - first) * mesh["normal"]).sum(axis=1) / 2
+    assert (areas > 0).all()  # each faces outwards
+    solid, is_top = np.pad(~free, 2, constant_values=True), mesh["normal"][:, 2] == 1
+    edges = sum(np.diff(solid, axis=axis).sum() for axis in (0, 1))
+    assert areas[~is_top].sum() == pytest.approx(edges * 0.05 * WALL_HEIGHT, rel=1e-4)
+    roofed = np.zeros(solid.shape, int)
+    for (left, bottom, _), _, (right, top, _) in (mesh["corners"][is_top][::2] / 0.05).round().astype(
+        int
+    ) + 2:
+        roofed[bottom:top, left:right] += 1
+    assert (roofed == solid).all()
+
+
+def test_pose_error_drifts_with_travel_and_has_the_size_asked_for():
+    def errors(seed, places):
+        drift = Drift(0.1, np.random.default_rng(seed))
+        return np.array([np.subtract(drift.estimate(Pose(x)), Pose(x)) for x in places])
+
+    drives = np.array([errors(seed, np.arange(0, 20, 0.1)) for seed in range(30)])
+    assert drives.std(axis=(0, 1)) == pytest.approx((0.1, 0.1, 0.05), rel=0.15)
+    assert drives.std(axis=1)[:, 0].mean() > 0.06
+    assert abs(np.diff(drives, axis=1)).max() < 0.05
+    assert 0 < errors(0, [1.0] * 200).std(axis=0).max() < 0.01
 
 
 def test_a_name_stays_text_and_nothing_is_fetched():

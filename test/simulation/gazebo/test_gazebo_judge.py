@@ -1,3 +1,8 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
 from gnn_planner.simulation.gazebo.judge import Judge
 from gnn_planner.simulation.gazebo.obstruction import choose_box_cell
 from gnn_planner.world.frame import Pose
@@ -20,7 +25,64 @@ def test_a_robot_on_the_line_between_two_cells_makes_no_moves(ascii_scenario):
         judge.see(0, time, Pose(x, 0.3))
     assert (judge.away, len(judge.paths)) == ([0], 1)
     judge.see(0, 4, Pose(0.65, 0.3))
-    assert not judge.away
+    assert (judge.away, len(judge.paths)) == ([0], 2)
+
+
+def drive_straight(judge):
+    """Each robot from its start to its goal, all at once and through anything."""
+    starts = [pose[:2] for pose in judge.poses]
+    for time, places in enumerate(np.linspace(starts, judge.goal_positions, 100)):
+        for robot, place in enumerate(places):
+            judge.see(robot, time, Pose(*place))
+
+
+@pytest.mark.parametrize(
+    "pictures",
+    [
+        ("A.. ... ..a",),
+        ("A#. ..# #.a",),
+        ("A#. ..a",),  # over a blocked cell's corner
+        ("ABb C.. c.a",),  # between two robots
+        ("A..B ....", "b..a ...."),  # past each other
+        ("A..B .... .... C..D", "d..c .... .... b..a"),
+    ],
+)
+def test_diagonals_and_cut_corners_make_legal_paths(pictures, ascii_scenario):
+    judge = Judge(ascii_scenario(*pictures))
+    drive_straight(judge)
+    assert not find_violations(judge.scenario, judge.paths)
+    assert (judge.paths[-1] == judge.scenario.goals).all()
+
+
+def test_paths_stay_legal_even_if_robots_pass_where_the_grid_has_no_room(ascii_scenario):
+    judge = Judge(ascii_scenario("A........B", "b........a"))
+    drive_straight(judge)
+    assert judge.all_home and not find_violations(judge.scenario, judge.paths)
+
+
+@pytest.mark.parametrize(("pose_noise", "away"), [(0.0, [0]), (0.05, [])])
+def test_home_is_the_exact_goal_as_nearly_as_a_robot_can_know(pose_noise, away, ascii_scenario):
+    judge = Judge(ascii_scenario("Aa"), pose_noise)
+    judge.see(0, 1.0, Pose(0.75, 0.3))
+    assert judge.away == away
+
+
+def test_a_robot_at_a_goal_on_a_cells_edge_ends_in_the_goals_cell(ascii_scenario):
+    judge = Judge(ascii_scenario("Aa"))
+    judge.set_goal_position(0, 0.61, 0.3)
+    judge.see(0, 1.0, Pose(0.59, 0.3))
+    assert (judge.away, judge.paths[-1].tolist()) == ([], [[0, 1]])
+
+
+def test_a_robot_that_creeps_or_turns_is_not_at_rest(ascii_scenario):
+    judge = Judge(ascii_scenario("Aa"))
+    for time, pose in enumerate(
+        (Pose(0.86, 0.3), Pose(0.88, 0.3), Pose(0.9, 0.3), *[Pose(0.9, 0.3, 0.1)] * 2)
+    ):
+        judge.see(0, time, pose)
+        assert judge.all_home and not judge.all_at_rest
+    judge.see(0, 5, pose)
+    assert judge.all_at_rest
 
 
 def test_a_lasting_contact_counts_once_for_both_robots(ascii_scenario):
@@ -37,13 +99,19 @@ def test_a_lasting_contact_counts_once_for_both_robots(ascii_scenario):
 def test_a_new_goal_is_the_one_that_counts(ascii_scenario):
     judge = Judge(ascii_scenario("Aa."))
     judge.see(0, 1.0, Pose(0.9, 0.3))
-    judge.set_goal(0, (0, 2))
+    judge.set_goal_position(0, 1.5, 0.3)
     assert (judge.away, judge.goal_changes) == ([0], [(1, 0, (0, 2))])
 
 
 def test_the_box_forces_a_detour_away_from_every_robot(ascii_scenario):
     assert choose_box_cell(Judge(ascii_scenario("A....a ......"))) == (0, (0, 3))
     assert choose_box_cell(Judge(ascii_scenario("A....a ....B.", ".....a ....b."))) == (0, (0, 2))
+
+
+def test_the_box_leaves_room_to_brake_however_small_the_cells(ascii_scenario):
+    scenario = ascii_scenario("A..a ....")
+    assert choose_box_cell(Judge(scenario))[1] == (0, 2)
+    assert choose_box_cell(Judge(replace(scenario, cell_size=0.42))) is None
 
 
 def test_no_box_cuts_a_robot_off_or_takes_a_goal(ascii_scenario):
