@@ -6,18 +6,19 @@ the request, and none of them, in that packet or a later one, holds or wants any
 
 from typing import NamedTuple, TypeAlias
 
-from gnn_planner.traffic.strips import Strip
+from gnn_planner.traffic.strips import Strip, gap_at
 
 Sender: TypeAlias = tuple[int, int]  # a robot's id and its boot id
 
 TICKETS = 2**32
-_ROUNDING = 0.005  # metres
+_ROUNDING = 0.005  # metres by which a request may begin outside what is held
+_FLOAT_ERROR = 1e-9
 
 
 class Claim(NamedTuple):
     held: Strip  # it begins where the robot is
     wanted: Strip | None = None
-    ticket: int = 0  # names the request for `wanted`
+    ticket: int = 0  # names the request for `wanted`; alone, it asks whether the deaf hear again
     acks: tuple[int, ...] = ()  # the tickets of the requests that the robot knows of
 
 
@@ -36,15 +37,16 @@ class Reservations:
         self.others: dict[Sender, Heard] = {}  # one that falls silent keeps its claim, until `forget`
         self.deaf: set[Sender] = set()  # heard, but they let a request go unanswered for `silence`
         self._robot, self._silence = robot, silence
-        self._ticket = boot  # which is random, so no two requests of a fleet share a ticket
+        self._ticket = self._boot = boot  # which is random, so no two requests of a fleet share a ticket
         self._acked: set[Sender] = set()
         self._asked_at = self._listening_since = now
 
     def claim(self, now: float) -> Claim | None:
         """What to tell the others."""
         live = (heard.claim for heard in self.others.values() if now - heard.at < self._silence)
-        acks = tuple(claim.ticket for claim in live if claim.wanted)
-        return self.held and Claim(self.held, self.wanted, self._ticket if self.wanted else 0, acks)
+        acks = tuple(claim.ticket for claim in live if claim.wanted or claim.ticket)
+        ticket = self._ticket if self.wanted or self.deaf else 0
+        return Claim(self.held, self.wanted, ticket, acks) if self.held else None
 
     def hear(self, sender: Sender, serial: int, claim: Claim, now: float) -> None:
         """Packets may come in any order, any number of times."""
@@ -54,6 +56,8 @@ class Reservations:
         self.others[sender] = Heard(serial, claim, now)
         if self._ticket in claim.acks:
             self._acked.add(sender)
+        # Nobody waits for the deaf, so their answer may well come several requests late.
+        if sender in self.deaf and any(map(self._is_own, claim.acks)):
             self.deaf.discard(sender)
 
     def hold(self, strip: Strip) -> None:
@@ -74,7 +78,7 @@ class Reservations:
             return False
         contested = False
         for (robot, _), (_, claim, at) in self.others.items():
-            allowed = self._overlap_at_start(claim)
+            allowed = self._least_gap_allowed(wanted, claim.held)
             on_held = wanted.gap_to(claim.held) < allowed
             on_wanted = claim.wanted is not None and wanted.gap_to(claim.wanted) < allowed
             if on_held or (on_wanted and (robot < self._robot or now - at >= self._silence)):
@@ -105,10 +109,18 @@ class Reservations:
 
     def forget(self, sender: Sender) -> None:
         self.others.pop(sender, None)
+        self._acked.discard(sender)  # or a late packet would pass for the one that acknowledged
         self.deaf.discard(sender)
 
-    def _overlap_at_start(self, claim: Claim) -> float:
+    def _is_own(self, ticket: int) -> bool:
+        return (ticket - self._boot) % TICKETS <= (self._ticket - self._boot) % TICKETS
+
+    def _least_gap_allowed(self, wanted: Strip, other: Strip) -> float:
         """Robots that were put down too close may part, though they may come no closer."""
         assert self.held is not None
-        gap = self.held.gap_to(claim.held)
-        return gap - _ROUNDING if gap < 0 else 0.0
+        gap = self.held.gap_to(other)
+        if gap >= 0:
+            return 0.0
+        # Rounding excuses only where the robot already is, or each request could creep a little closer.
+        at_start = gap_at(other.capsules, *wanted.start) - wanted.radius
+        return min(gap, max(at_start, gap - _ROUNDING)) - _FLOAT_ERROR
