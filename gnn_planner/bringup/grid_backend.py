@@ -4,10 +4,10 @@ from gnn_planner.bringup.processes import Process
 from gnn_planner.bringup.run_options import GridOptions
 from gnn_planner.bringup.simulated_run import Simulation
 from gnn_planner.fleet import names
+from gnn_planner.robot.on_grid import scan_reach
 from gnn_planner.schema import dump
 from gnn_planner.simulation import uav_model
 from gnn_planner.traffic.link import Network
-from gnn_planner.traffic.signals import scan_reach
 from gnn_planner.traffic.timing import Timing
 
 # Parameter services are most of a node's DDS endpoints, and every process must discover every endpoint.

@@ -17,12 +17,16 @@ class DistanceField(NamedTuple):
     bottom: float
 
 
-def measure_distances(free: NDArray[np.bool_], resolution: float, left: float, bottom: float) -> DistanceField:
+def measure_distances(
+    free: NDArray[np.bool_], resolution: float, left: float, bottom: float
+) -> DistanceField:
     """`left` and `bottom` are the map's lower left corner."""
     import cv2  # only robots on wheels pay for it
 
     padded = np.pad(free, _BORDER).view(np.uint8)
-    outside, inside = (cv2.distanceTransform(of, cv2.DIST_L2, cv2.DIST_MASK_PRECISE) for of in (padded, 1 - padded))
+    outside, inside = (
+        cv2.distanceTransform(of, cv2.DIST_L2, cv2.DIST_MASK_PRECISE) for of in (padded, 1 - padded)
+    )
     distances = np.where(padded, outside - 0.5, 0.5 - inside).astype(np.float32) * np.float32(resolution)
     inset = (_BORDER - 0.5) * resolution
     return DistanceField(distances, float(resolution), left - inset, bottom - inset)

@@ -1,163 +1,122 @@
-"""The move follower: which cells the body holds, and where it drives inside them. No I/O.
-
-A robot that has claimed a cell turns towards it and drives up to a stop line inside its own. From there it
-sees round the corners, and is near enough to show in the new cell in time once the move is commanded.
-Poses are in the grid's own frame.
-"""
+"""Velocities that take a base along a path, by pure pursuit (Coulter 1992), within its limits."""
 
 import math
-from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
+from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.driving.base import Base
-from gnn_planner.driving.lanes import Lanes
-from gnn_planner.driving.pose_filter import Velocity
-from gnn_planner.driving.steering import follow_lane, limit_wheels, settle
-from gnn_planner.errors import InputError
-from gnn_planner.traffic.claims import move_between
-from gnn_planner.traffic.signals import Move
-from gnn_planner.traffic.timing import CLOCK_MARGIN, Timing
-from gnn_planner.world.frame import Pose
-from gnn_planner.world.grid import Cell
+from gnn_planner.driving.commands import Velocity
+from gnn_planner.driving.paths import next_stop, span
+from gnn_planner.traffic.strips import Points
+from gnn_planner.world.frame import Pose, wrap_angle
 
-_RUN_UP = 0.06  # metres before the stop line from which a move may start, so that the robot need not stop
-_ALIGNED = 0.25  # radians
-_STEERING = 0.4  # radians a second that keep a robot on its lane, at some cost in speed
-_REACTION = 0.1  # seconds from a command until the base acts on it
-_SCAN_AGE = 0.35  # seconds: a sweep at 5 Hz, and its delivery
+BRAKING = 0.7  # of the acceleration limit, which leaves some for correcting
+_SETTLING = 0.2  # seconds: the time constant of the last centimetres
+_LOOK_AHEAD = (0.12, 0.4)  # metres at least, and seconds of driving
+_SPIN = (0.3, 0.6)  # radians off course, between which a differential base goes from driving to turning
+_TURN_SHARE = 0.8  # of the turn rate that a bend may use
+_BEND_ENTRY = 0.25  # metres in which the turn rate must build up
 
 
-def fleet_timing(bases: Iterable[Base], lanes: Lanes, overrides: Mapping[str, float]) -> Timing:
-    """The quickest timing that the slowest of these bases can keep."""
-    gap = _RUN_UP + 2 * lanes.tolerance
-    least = max(
-        (gap + abs(base.lidar_x)) / limit_wheels(base, Velocity(base.max_speed, 0.0, _STEERING)).x
-        + base.max_speed / (2 * base.acceleration)
-        + _REACTION
-        for base in bases
+class Limits(NamedTuple):
+    holonomic: bool
+    speed: float
+    turn_rate: float
+    acceleration: float
+    turn_acceleration: float
+
+    @classmethod
+    def of(cls, base: Base) -> "Limits":
+        rates = (base.max_speed, base.max_turn_rate, base.acceleration, base.turn_acceleration)
+        return cls(base.drive == "holonomic", *map(float, rates))
+
+
+@cached_njit
+def speed_to_reach(final: float, distance: float, deceleration: float, reaction: float) -> float:
+    """The most from which a robot that goes on for `reaction` seconds can slow to `final` in `distance`."""
+    lag = deceleration * reaction
+    return max(math.sqrt(lag * lag + final * final + 2 * deceleration * max(distance, 0.0)) - lag, final)
+
+
+@cached_njit
+def follow(limits: Limits, path: Points, pose: Pose, speed: float, most: float) -> tuple[float, float, float]:
+    """The velocity for a robot at the path's start that is doing `speed`, and may do `most`."""
+    stop, braking = next_stop(path), BRAKING * limits.acceleration
+    along = 0.0
+    for at in range(1, stop + 1):
+        along += span(path, at - 1, at)
+        most = min(
+            most,
+            speed_to_reach(_bend_speed(limits, path, at) if at < stop else 0.0, along, braking, _SETTLING),
+        )
+    x, y = _point_ahead(path, stop, max(_LOOK_AHEAD[0], _LOOK_AHEAD[1] * speed / (1 + limits.holonomic)))
+    distance = math.hypot(x - pose.x, y - pose.y)
+    bearing = (math.atan2(y - pose.y, x - pose.x) - pose.yaw + math.pi) % math.tau - math.pi
+    if limits.holonomic:
+        return most * math.cos(bearing), most * math.sin(bearing), 0.0
+    curvature = 2 * math.sin(bearing) / distance
+    driving = min(max((_SPIN[1] - abs(bearing)) / (_SPIN[1] - _SPIN[0]), 0.0), 1.0)
+    forward = driving * min(most, limits.turn_rate / (abs(curvature) + 1e-9))
+    # Pursuit turns only as it drives, so a robot that is slow or held up turns on the spot.
+    spin = max(1 - driving, 1 - min(forward, speed + 0.05) / (0.4 * limits.speed), 0.0) * turn_rate(
+        limits, bearing
     )
-    times = {"show_time": least / CLOCK_MARGIN, "scan_age": _SCAN_AGE, **overrides}
-    if times["show_time"] < least / CLOCK_MARGIN:
-        raise InputError("show_time", f"the slowest robot needs {least / CLOCK_MARGIN:.3g} s or more")
-    move = times.setdefault("fastest_move", 2.001 * (times["scan_age"] + times["show_time"]) / CLOCK_MARGIN)
-    return Timing(**{"repeat": 0.1, "feature_wait": move / 5, "silence": 3.0, "patience": 5 * move, **times})
+    turn = min(forward, speed + 0.15 * limits.acceleration) * curvature + spin
+    return forward, 0.0, min(max(turn, -limits.turn_rate), limits.turn_rate)
 
 
-class Follower:
-    def __init__(self, base: Base, lanes: Lanes, timing: Timing, pose: Pose, now: float) -> None:
-        self.cell = lanes.frame.cell_at(pose.x, pose.y)
-        self.entering: Cell | None = None
-        self.halted = False  # between two cells, until the move is commanded again
-        self.claimed: Cell | None = None  # the cell after the ones that it holds
-        self._base, self._lanes, self._move_time = base, lanes, timing.fastest_move
-        # Others see the turret, which is where the lidar is. The lines are distances from a cell's centre.
-        lidar = base.lidar_x if base.drive == "differential" else math.hypot(base.lidar_x, base.lidar_y)
-        self._stop_line = lanes.slack - lanes.tolerance - max(lidar, 0.0)
-        self._show_line = self._stop_line + 2 * lanes.tolerance + abs(lidar)
-        self._last_line = lanes.frame.cell_size - self._show_line  # at which it surely shows in its old cell
-        self._show_by = math.inf  # while the move may still be dropped
-        self._ready_at = now + self._move_time  # a process that ran before may just have started a move
-        self._leeway = self._off_lane(pose) + lanes.tolerance  # for a robot that starts off centre
-        self._on_lane_to: Cell | None = None
+@cached_njit
+def turn_rate(limits: Limits, angle: float) -> float:
+    """To turn on the spot by `angle`."""
+    rate = speed_to_reach(0.0, abs(angle), BRAKING * limits.turn_acceleration, _SETTLING)
+    return math.copysign(min(rate, limits.turn_rate), angle)
 
-    @property
-    def committed(self) -> bool:
-        """Whether it shows in the cell that it is entering."""
-        return self.entering is not None and self._show_by == math.inf
 
-    def holds(self, pose: Pose) -> bool:
-        """Whether a robot at `pose` is inside its cells, as nearly as poses are known."""
-        off = self._off_lane(pose)
-        self._leeway = min(self._leeway, off + 2 * self._lanes.tolerance)
-        return off <= max(self._lanes.slack + self._lanes.tolerance, self._leeway)
+@cached_njit
+def _bend_speed(limits: Limits, path: Points, at: int) -> float:
+    before = math.atan2(path[at, 1] - path[at - 1, 1], path[at, 0] - path[at - 1, 0])
+    after = math.atan2(path[at + 1, 1] - path[at, 1], path[at + 1, 0] - path[at, 0])
+    curvature = abs((after - before + math.pi) % math.tau - math.pi) / max(span(path, at, at + 1), 0.1) + 1e-9
+    if limits.holonomic:
+        return math.sqrt(BRAKING * limits.acceleration / curvature)
+    return min(
+        _TURN_SHARE * limits.turn_rate / curvature,
+        math.sqrt(limits.turn_acceleration * _BEND_ENTRY / curvature),
+    )
 
-    def ready_for(self, pose: Pose, now: float) -> tuple[Cell, ...]:
-        """The claimed cell, if a robot at `pose` could show in it in time."""
-        if self.entering or now < self._ready_at or not (target := self._next()):
-            return ()
-        along, aside, yaw = self._on_lane(pose, self.cell, target)
-        aligned = abs(yaw) < _ALIGNED or self._base.drive == "holonomic"
-        poised = along >= self._stop_line - _RUN_UP and abs(aside) <= 1.5 * self._lanes.tolerance
-        return (target,) if aligned and poised else ()
 
-    def command(self, move: Move, now: float) -> None:
-        if move.target == self.entering:
-            self.halted = False
-        elif self.entering is None and now < move.expires and move_between(self.cell, move.target):
-            self.entering, self._show_by, self._ready_at = move.target, move.expires, now + self._move_time
+@cached_njit
+def _point_ahead(path: Points, stop: int, distance: float) -> tuple[float, float]:
+    """Past the stop, the path is taken to go straight on."""
+    at = 1
+    while at < stop and distance > span(path, at - 1, at):
+        distance -= span(path, at - 1, at)
+        at += 1
+    share = distance / (span(path, at - 1, at) + 1e-12)
+    x, y = path[at - 1, 0], path[at - 1, 1]
+    return x + share * (path[at, 0] - x), y + share * (path[at, 1] - y)
 
-    def halt(self) -> None:
-        """The base has been stopped."""
-        if self.entering and not self.committed:
-            self.turn_back()
-        self.halted = self.entering is not None
 
-    def turn_back(self) -> None:
-        """Give the move up. Only while others still see the robot in the cell that it came from."""
-        self.entering, self.halted, self._show_by = None, False, math.inf
-        self._leeway = self._last_line + self._lanes.tolerance
+def turn_to(limits: Limits, pose: Pose, yaw: float) -> Velocity:
+    return Velocity(yaw=turn_rate(limits, wrap_angle(yaw - pose.yaw)))
 
-    def can_turn_back(self, pose: Pose) -> bool:
-        return (
-            self.entering is not None and self._on_lane(pose, self.cell, self.entering).x <= self._last_line
-        )
 
-    def track(self, pose: Pose, now: float) -> None:
-        """Note the lines that have been crossed, and drop a move that cannot show in time."""
-        if self.entering is None:
-            return
-        along, lanes = self._on_lane(pose, self.cell, self.entering).x, self._lanes
-        if along >= self._show_line and now <= self._show_by:
-            self._show_by = math.inf
-        elif now + max(self._show_line - along, 0.0) / self._base.max_speed > self._show_by:
-            return self.turn_back()
-        if along >= lanes.frame.cell_size - lanes.slack + lanes.tolerance / 2:
-            self.cell, self.entering, self.halted = self.entering, None, False
+def ramp(base: Base, last: Velocity, wanted: Velocity, seconds: float) -> Velocity:
+    """As near `wanted` as the base's acceleration and wheels allow."""
+    wanted = _limit_wheels(base, wanted)
+    change = math.dist(wanted[:2], last[:2])
+    share = min(base.acceleration * seconds / change, 1.0) if change else 1.0
+    turn = base.turn_acceleration * seconds
+    yaw = min(max(wanted.yaw, last.yaw - turn), last.yaw + turn)
+    if share < 1:
+        wanted = Velocity(last.x + share * (wanted.x - last.x), last.y + share * (wanted.y - last.y))
+    # Speed and turn rate are ramped apart, so a wheel could pass its limit on the way.
+    return _limit_wheels(base, Velocity(wanted.x, wanted.y, yaw))
 
-    def steer(self, pose: Pose, now: float) -> Velocity:
-        base, size, tolerance = self._base, self._lanes.frame.cell_size, self._lanes.tolerance
-        ahead = self._next()
-        if self.halted:
-            return Velocity()
-        if self.entering:
-            self._on_lane_to, lane = ahead, self._lane(self.cell, self.entering)
-            if not ahead or move_between(self.entering, ahead) != move_between(self.cell, self.entering):
-                self._on_lane_to = None
-                return follow_lane(base, pose, lane.compose(Pose(size)), base.max_speed)
-            return self._roll_up(pose, lane.compose(Pose(size + self._stop_line)), now)
-        if ahead:
-            aside = abs(self._on_lane(pose, self.cell, ahead).y)
-            if aside <= tolerance * (1.5 if ahead == self._on_lane_to else 1.0):
-                self._on_lane_to = ahead
-                return self._roll_up(pose, self._lane(self.cell, ahead).compose(Pose(self._stop_line)), now)
-        self._on_lane_to = None
-        # A parked robot ignores small errors, or pose noise would keep it shuffling.
-        centre = self._lanes.frame.centre(self.cell)
-        if not ahead and math.dist(pose[:2], centre[:2]) < 0.7 * tolerance:
-            return Velocity()
-        return settle(base, pose, centre, tolerance * (0.6 if ahead else 1.0))
 
-    def _roll_up(self, pose: Pose, stop: Pose, now: float) -> Velocity:
-        """To the stop line, no sooner than the next move may start, so as not to stand there."""
-        speed = self._base.max_speed
-        if now < self._ready_at and self._show_by == math.inf:
-            to_go = math.dist(pose[:2], stop[:2]) - _RUN_UP
-            speed = min(max(to_go / (self._ready_at - now), speed / 4), speed)
-        return follow_lane(self._base, pose, stop, speed)
-
-    def _next(self) -> Cell | None:
-        return (
-            self.claimed if self.claimed and move_between(self.entering or self.cell, self.claimed) else None
-        )
-
-    def _lane(self, origin: Cell, target: Cell) -> Pose:
-        """At the centre of `origin`, facing `target`."""
-        yaw = math.atan2(origin[0] - target[0], target[1] - origin[1])
-        return self._lanes.frame.centre(origin)._replace(yaw=yaw)
-
-    def _on_lane(self, pose: Pose, origin: Cell, target: Cell) -> Pose:
-        return self._lane(origin, target).inverse().compose(pose)
-
-    def _off_lane(self, pose: Pose) -> float:
-        """Along an axis, from the line between the centres of the cells held."""
-        along, aside, _ = self._on_lane(pose, self.cell, self.entering or self.cell)
-        return max(abs(aside), -along, along - (self._lanes.frame.cell_size if self.entering else 0.0))
+def _limit_wheels(base: Base, wanted: Velocity) -> Velocity:
+    """Slowed along the same curve until neither wheel is past its limit, which motors may reject outright."""
+    fastest = abs(wanted.x) + abs(wanted.yaw) * base.wheel_separation / 2
+    if base.drive != "differential" or fastest <= base.wheel_limit:
+        return wanted
+    return Velocity(*(rate * base.wheel_limit / fastest for rate in wanted))

@@ -2,8 +2,8 @@
 
 import math
 from collections import deque
-from typing import NamedTuple
 
+from gnn_planner.driving.commands import CommandLog
 from gnn_planner.world.frame import Pose, wrap_angle
 
 _DRIFT = (0.03**2, 0.2**2)  # variance a second of driving by commands alone: position, yaw
@@ -11,24 +11,15 @@ _JUMP = 0.25  # metres, past which a pose is not noise: the robot was carried or
 _NOISE_GAIN = 0.05
 _HISTORY = 256  # poses
 _ANSWERED = (0.03, 0.1)  # metres or radians by which a pose must have changed...
-_COMMANDED = (0.15, 1.5)  # ...once this much motion has been commanded
-
-
-class Velocity(NamedTuple):
-    """In the robot's frame: x ahead and y to the left. Metres and radians a second."""
-
-    x: float = 0.0
-    y: float = 0.0
-    yaw: float = 0.0
+_COMMANDED = (0.2, 1.5)  # ...once this much motion has been commanded
 
 
 class PoseFilter:
     """A Kalman filter that measures its input's noise, so a clean pose passes almost unchanged."""
 
-    def __init__(self) -> None:
+    def __init__(self, commands: CommandLog) -> None:
         self.time = -math.inf  # of the latest measurement
-        self.velocity = Velocity()  # the latest command
-        self.lapses_at = math.inf  # when the base is stopped, if no other command follows
+        self._commands = commands
         self._history: deque[tuple[float, Pose]] = deque(maxlen=_HISTORY)
         self._measured = self._answer = Pose()  # the latest measurement, and the last that showed motion
         self._unanswered = Pose()  # the motion commanded since then
@@ -45,7 +36,12 @@ class PoseFilter:
     def correct(self, measured: Pose, time: float) -> None:
         if time <= self.time or not math.isfinite(sum(measured)):
             return
-        pose = expected = self.at(time) if self._history else measured
+        commanded = self._commands.motion(self.time, time) if self._history else Pose()
+        if self._history and measured == self._measured == self._history[-1][1] and commanded == Pose():
+            self.time = time
+            self._history.append((time, measured))
+            return
+        pose = expected = self._history[-1][1].compose(commanded) if self._history else measured
         if not self._history or math.dist(expected[:2], measured[:2]) > _JUMP:
             pose, self._doubt = measured, [1.0, 1.0]
             self._history.clear()
@@ -61,29 +57,25 @@ class PoseFilter:
                 gains.append(doubt / (doubt + self._noise[axis]))
                 self._doubt[axis] = doubt * (1 - gains[axis])
             pose = _shifted(expected, error, *gains)
+            self._commands.learn(self.time, time, self._measured.locate(measured))
         if not self._history or _exceeds(_difference(measured, self._answer), _ANSWERED):
             self._answer, self._unanswered = measured, Pose()
         else:
-            moved = zip(self._unanswered, self.velocity, strict=True)
-            self._unanswered = Pose(*(sum_ + rate * self._driven(self.time, time) for sum_, rate in moved))
+            self._unanswered = Pose(*map(sum, zip(self._unanswered, commanded, strict=True)))
         self.time, self._measured = time, measured
         self._history.append((time, pose))
 
     def at(self, time: float) -> Pose:
-        """Between measurements, or ahead of the last by the latest command."""
+        """Between measurements, or ahead of the last by the commands."""
         later_time, later = self._history[-1]
         if time >= later_time:
-            return later.compose(Pose(*(rate * self._driven(later_time, time) for rate in self.velocity)))
+            return later.compose(self._commands.motion(later_time, time))
         for earlier_time, earlier in reversed(self._history):
             if earlier_time <= time:
                 share = (time - earlier_time) / (later_time - earlier_time)
                 return _shifted(earlier, _difference(later, earlier), share, share)
             later_time, later = earlier_time, earlier
         return later
-
-    def _driven(self, since: float, until: float) -> float:
-        """The seconds in which the latest command held."""
-        return max(min(until, self.lapses_at) - since, 0.0)
 
 
 def _exceeds(motion: Pose, limits: tuple[float, float]) -> bool:

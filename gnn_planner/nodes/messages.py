@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.names import MAP_FRAME
-from gnn_planner.traffic.signals import Move, Observation
+from gnn_planner.robot.on_grid import Move, Observation
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.goal import Goal
 from gnn_planner.world.grid import MOVES, Blocked, Cell
@@ -161,10 +161,10 @@ def scan_message(observation: Observation, frame: GridFrame) -> OccupancyGrid:
     return message
 
 
-def read_scan(message: OccupancyGrid, frame: GridFrame, now: float) -> Observation:
+def read_scan(message: OccupancyGrid, frame: GridFrame) -> Observation:
     inset = message.info.width * frame.cell_size / 2
     x, y, _ = pose_of(message.info.origin).compose(Pose(inset, inset))
-    return Observation(now, frame.cell_at(x, y), _read_grid(message), step=message.header.stamp.sec)
+    return Observation(message.header.stamp.sec, frame.cell_at(x, y), _read_grid(message))
 
 
 def move_message(move: Move, frame: GridFrame) -> Vector3Stamped:

@@ -63,6 +63,15 @@ class Beliefs:
         terrain = self._maps.terrain
         terrain[:, doubted] = np.minimum(terrain[:, doubted], SENSED_WALL)
 
+    def forget_obstacles(self, robot: int) -> None:
+        """Keep only the walls of the prior map and of the overhead map. It counts from the next goal."""
+        terrain = self._maps.terrain[robot]
+        forgotten = terrain == SENSED_WALL
+        if self._sources is not None:
+            self._sources[robot] &= _TOLD
+            forgotten &= self._sources[robot] != _TOLD_WALL
+        terrain[forgotten] = 0
+
     def set_goal(self, robot: int, goal: Cell) -> None:
         maps = self._maps
         maps.goals[robot], maps.nearest[robot] = goal, UNREACHABLE

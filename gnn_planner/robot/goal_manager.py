@@ -2,42 +2,39 @@
 
 import math
 
-from gnn_planner.robot.robot_status import Status
+from gnn_planner.robot.robot_status import State, Status, format_place
 from gnn_planner.world.cell_checker import CellChecker, Refusals
+from gnn_planner.world.goal import Goal
 from gnn_planner.world.grid import Blocked, Cell
 
 _REJECTED_FOR = 3.0  # seconds, so that someone who watches the status sees it
-_REFUSALS = Refusals(wall="{cell} is a wall", no_route="no route leads to {cell}")
+_REFUSALS = Refusals("is off the map", "is in a wall, or too near one", "has no route to it")
 
 
 class GoalManager:
-    def __init__(self, goal: Cell | None, walls: Blocked) -> None:
+    def __init__(self, walls: Blocked) -> None:
         """`walls` are those of the prior map."""
-        self.goal = None if goal is None else (int(goal[0]), int(goal[1]))
+        self.goal: Goal | None = None
+        self.cell: Cell | None = None
+        self.answer: Status | None = None  # to the last goal that was sent
+        self.deadline = math.inf  # of that answer
         self._checker = CellChecker(walls, _REFUSALS)
-        self._answer: Status | None = None  # to the last goal that was sent
-        self._answer_until = math.inf  # set when it is first read
 
-    def take(self, goal: Cell | None, cell: Cell | None) -> str:
-        """Returns why the goal is refused, if it is."""
-        if goal is not None and (refusal := self._checker.refusal(goal, cell)):
-            self.reject(refusal)
+    def take(self, goal: Goal | None, cell: Cell | None, start: Cell | None) -> str:
+        """`cell` is the goal's. Returns why the goal is refused, if it is."""
+        if goal and cell and (refusal := self._checker.refusal(cell, start)):
+            self.reject(refusal := f"{format_place(goal.x, goal.y)} {refusal}")
             return refusal
-        self.goal = None if goal is None else (int(goal[0]), int(goal[1]))
-        self._answer, self._answer_until = Status("accepted"), math.inf
+        self.goal, self.cell = goal, cell
+        self.answer, self.deadline = Status(State.ACCEPTED), -math.inf
         return ""
 
     def reject(self, reason: str) -> None:
-        self._answer, self._answer_until = Status("rejected", reason), math.inf
+        self.answer, self.deadline = Status(State.REJECTED, reason), math.inf
 
-    def answer(self, now: float) -> Status | None:
-        """`accepted` or `rejected`, for a short while. An acceptance also ends when the next step begins."""
-        if now > -math.inf:  # before the first poll there is no time
-            self._answer_until = min(self._answer_until, now + _REJECTED_FOR)
-        return self._answer if now < self._answer_until else None
-
-    def aim(self, cell: Cell) -> Cell:
-        """Once a step: the cell to make for. One that aims at where it stands makes way for everybody."""
-        if self._answer and self._answer.state == "accepted":
-            self._answer = None
-        return self.goal or cell
+    def update(self, now: float) -> None:
+        """A rejection stands for a while, and an acceptance until this is called."""
+        if now >= self.deadline:
+            self.answer, self.deadline = None, math.inf
+        elif self.answer:
+            self.deadline = min(self.deadline, now + _REJECTED_FOR)

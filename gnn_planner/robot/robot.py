@@ -1,13 +1,12 @@
-"""The onboard state machine. Observations, packets and the time go in; packets and moves come out. No I/O.
+"""What every robot does, whatever moves it: take goals, agree steps over the radio, and say how it fares.
 
-Each step is a `Negotiation`, agreed with the neighbours. A move that wins becomes a claim, and is driven once
-`Claims` allows it; meanwhile the next negotiation begins from the claimed cell. When observations carry step
-numbers, the world sets the pace instead, and the paths are the batch evaluator's unless a wait times out.
+Packets and the time go in, and packets come out. No I/O. A subclass gives it a body.
 """
 
 import math
 import secrets
-from collections import Counter
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,80 +18,78 @@ from gnn_planner.planner.planner import Planner
 from gnn_planner.planner.settings import Settings
 from gnn_planner.robot.goal_manager import GoalManager
 from gnn_planner.robot.progress_checker import ProgressChecker
-from gnn_planner.robot.robot_status import Status
-from gnn_planner.traffic import packets
-from gnn_planner.traffic.claim_manager import ClaimManager
-from gnn_planner.traffic.claims import move_between
-from gnn_planner.traffic.detour import Detour
-from gnn_planner.traffic.link import Link, Network
-from gnn_planner.traffic.negotiation import Negotiation
-from gnn_planner.traffic.packets import CONTESTING, DECIDING, GOING, MAX_STEP, STAYING, Packet, PacketError
-from gnn_planner.traffic.signals import Move, Observation, Tile, scan_reach
-from gnn_planner.traffic.step_view import StepView, sensed_robots
-from gnn_planner.traffic.timing import Alarm, Timing
-from gnn_planner.world.grid import WAIT, Blocked, Cell, format_cell
-from gnn_planner.world.sensing import FREE, ROBOT, WALL
+from gnn_planner.robot.robot_status import State, Status, format_place
+from gnn_planner.traffic.link import Link, Network, Tile
+from gnn_planner.traffic.negotiation import Opening
+from gnn_planner.traffic.packets import MAX_ID, Packet, PacketError, Visit
+from gnn_planner.traffic.stepper import Stepper
+from gnn_planner.traffic.timing import Timing
+from gnn_planner.world.frame import GridFrame
+from gnn_planner.world.goal import Goal
+from gnn_planner.world.grid import Blocked, Cell
 
 
 class Output(NamedTuple):
     packet: bytes | None
-    tile: Tile  # where to publish the packet
-    move: Move | None
+    tile: Tile  # where to publish it
 
 
-class Robot:
-    """Feed it with `observe` and `receive`, and call `poll` whenever the clock reaches `wake_at`."""
+class Robot(ABC):
+    """Feed it with `receive`, and call `poll` whenever the clock reaches `wake_at`."""
+
+    ahead = 0  # the most cells by which its plan leads its body
 
     def __init__(
         self,
         model: Model,
         settings: Settings,
         robot_id: int,
-        goal: Cell | None,
         blocked: Blocked,
+        frame: GridFrame,
         *,
         network: Network | None = None,
         timing: Timing | None = None,
         boot: int | None = None,
     ) -> None:
-        if not 0 <= robot_id <= packets.MAX_ID:
-            raise InputError("robot id", f"{robot_id} is outside 0 to {packets.MAX_ID}")
+        if not 0 <= robot_id <= MAX_ID:
+            raise InputError("robot id", f"{robot_id} is outside 0 to {MAX_ID}")
         self.id, self.boot = robot_id, secrets.randbits(32) if boot is None else boot
-        self._goals = GoalManager(goal, blocked if settings.prior_map else np.zeros_like(blocked))
-        self._waypoint = (self.goal or (0, 0), False)  # the planner's goal, and whether it is only passing
-        self.held = False  # while set, the robot starts no move but still answers its neighbours
-        self.fault = ""  # what the host says keeps the body from moving
-        self.wake_at = math.inf
-        self.counters: Counter[str] = Counter()
-        self._timing = timing = timing or Timing()
-        self._shape, self._alarm = blocked.shape, Alarm()
-        ids, goals = np.array([robot_id]), np.array([self._waypoint[0]], np.int32)
-        self._planner = planner = Planner(model, settings, ids=ids, goals=goals, maps=blocked[None])
-        self.scan_reach = scan_reach(planner.fov, planner.r_comm)
-        self.link = Link(network or Network(), timing, planner, model.manifest.digest, self.counters)
-        self._detour = Detour(blocked, prior_map=settings.prior_map, silence=timing.silence)
-        self._claiming = ClaimManager(robot_id, self.boot, timing, self._alarm)
-        self._current: Negotiation | None = None
-        self._announced = (DECIDING, 1)  # the phase and links in the last packet
-        self._asked: tuple[int, ...] = ()  # and the sides whose grants it requested
-        self._commanded_step = -1  # in lockstep
-        self._progress = ProgressChecker()
-        self._rest_until = self._twin_until = self._surveyed_at = -math.inf
+        self.frame, self.fov = frame, model.manifest.fov
+        self.held = False  # while set, the robot stands still but answers its neighbours
+        self.wake_at = -math.inf
+        planner = Planner(
+            model, settings, ids=np.array([robot_id]), goals=np.zeros((1, 2), np.int32), maps=blocked[None]
+        )
+        self.link = Link(network or Network(), timing or Timing(), planner, model.manifest.digest, self.ahead)
+        self.counters = self.link.counters
+        self._goals = GoalManager(blocked if settings.prior_map else np.zeros_like(blocked))
+        self._steps, self._progress = Stepper(robot_id, planner, self.link), ProgressChecker()
+        self._state = Status(State.STARTING, "waiting for a pose and a scan")
+        self._twin_until = -math.inf  # another robot has been heard with this id
 
     @property
-    def goal(self) -> Cell | None:
+    def status(self) -> Status:
+        if self._state.state == State.DUPLICATE:
+            return self._state
+        return self._goals.answer or self._state
+
+    @property
+    def goal(self) -> Goal | None:
         return self._goals.goal
 
     @property
+    def goal_cell(self) -> Cell | None:
+        return self._goals.cell
+
+    @property
+    @abstractmethod
     def cell(self) -> Cell | None:
-        """Where the latest observation has it."""
-        seen = self._claiming.claims.seen
-        return seen.cell if seen else None
+        """Where its body is, once it knows."""
 
     @property
     def neighbours(self) -> list[int]:
         """The ids of the robots in radio range."""
-        current = self._current
+        current = self._steps.current
         peers = self.link.in_range(current.step, current.cell).values() if current else ()
         return sorted(peer.packet.sender for peer in peers)
 
@@ -102,66 +99,30 @@ class Robot:
 
     @property
     def step(self) -> int:
-        return self._current.step if self._current else 0
+        return self._steps.step
 
     @property
-    def next_cell(self) -> Cell | None:
-        """The cell claimed for the next move, so that a follower can turn towards it in good time."""
-        return self._claiming.claims.target
+    def trail(self) -> Sequence[Visit]:
+        """The planned cells that it has passed, or made sure of."""
+        return self._steps.route.trail
 
-    @property
-    def status(self) -> Status:
-        claims, now = self._claiming.claims, self._alarm.now
-        if now < self._twin_until:
-            return Status("duplicate", f"another robot is using id {self.id}")
-        if answer := self._goals.answer(now):
-            return answer
-        if self._current is None or claims.seen is None:
-            return Status("starting", self.fault or "waiting for a pose and a scan")
-        if self.held:
-            return Status("stopped")
-        if self.fault:
-            return Status("stuck", self.fault)
-        if self.goal is None:
-            return Status("idle")
-        if claims.seen.cell == self.goal and not claims.entering:
-            return Status("arrived")
-        if not self._claiming.opening and now - claims.seen.time > self._timing.silence:
-            return Status("stuck", "the pose or the scan is out of date")
-        if ahead := self._planner.queues_behind(0):
-            place = "is on it" if ahead[1] else "is ahead in the queue"
-            return Status("stuck", f"robot {ahead[0]} has the same goal, and {place}")
-        if self._detour.cut_off_for:
-            cells = ", ".join(map(format_cell, sorted(self._detour.silent)))
-            return Status("stuck", f"no route past the silent robot at {cells}")
-        if not (self._progress.standing or self._progress.circling):
-            return Status("moving")
-        near = ", ".join(f"robot {peer}" for peer in sorted(self.link.peers_within(self._current.cell, 2)))
-        cause = f"no way past {near}" if near else "no route to the goal"
-        return Status("stuck", self._progress.obstacle or cause)
-
-    def set_goal(self, goal: Cell | None) -> str:
-        """Takes effect from the next step. Returns why the goal is refused, if it is; the old one stays."""
-        if not (refusal := self._goals.take(goal, self.cell)):
+    def set_goal(self, goal: Goal | None) -> str:
+        """Returns why the goal is refused, if it is; the old one then stays."""
+        visits, old = self._steps.route.visits, self.goal
+        refusal = self._goals.take(goal, goal and self._cell_for(goal), visits[0].cell if visits else None)
+        if self.goal != old:
             self._progress.start_trip()
+            self._start_trip()
+        self.wake_at = -math.inf
         return refusal
 
     def reject_goal(self, reason: str) -> None:
-        """Report a goal that the host could not make a cell of."""
+        """Report a goal that the host could not read."""
         self._goals.reject(reason)
 
     def set_overhead(self, cells: NDArray[np.uint8]) -> None:
         """A map from above, (height, width) of FREE, WALL and UNSEEN."""
-        self._planner.beliefs.set_overhead(cells)
-
-    def observe(self, seen: Observation, now: float) -> None:
-        if len(seen.scan) <= 2 * self.scan_reach:
-            raise InputError("scan", f"it must reach {self.scan_reach} cells each way")
-        if not self.link.tiles:
-            self._claiming.boot(seen, now)
-            self.link.move_to(seen.cell, self._shape)
-        self._claiming.observe(seen)
-        self.wake_at = now
+        self._steps.set_overhead(cells)
 
     def receive(self, data: bytes, now: float) -> None:
         origin = self.link.codec.peek(data)
@@ -178,192 +139,97 @@ class Robot:
         if packet.sender == self.id:
             if packet.boot != self.boot:
                 self.counters["duplicate_id"] += 1
-                self._twin_until = now + self._timing.silence
+                self._twin_until = now + self.link.timing.silence
             return
         self.counters["frames_received"] += 1
-        link, claiming = self.link, self._claiming
-        if not link.hear(packet, now) or self._current is None:
-            return
-        urgent = self._current.concerns(packet) or packet.cell == claiming.claims.target
-        if packet.request:
-            urgent |= claiming.hear(packet.request, packet.step)
-        for grant in packet.grants:
-            if grant.robot == self.id:
-                claiming.claims.accept(grant)
-                urgent = True
-        if urgent:
-            self.wake_at = now
-        elif link.due_at < self.wake_at:
-            self.wake_at = max(now, link.due_at)
+        self._note(packet, now)
+        if self.link.hear(packet, now) and (current := self._steps.current):
+            due_at = now if current.concerns(packet) else self.link.due_at
+            if due_at < self.wake_at:
+                self.wake_at = max(due_at, now)
 
     def poll(self, now: float) -> Output:
-        alarm, seen, link = self._alarm, self._claiming.claims.seen, self.link
-        alarm.now, alarm.wake_at = now, math.inf
-        if seen is None:
-            self.wake_at = now + self._timing.repeat
-            return Output(None, link.tile, None)
-        self._follow_world(seen)
-        move = None
-        while True:
-            move = move or self._drive(seen)
-            current = self._begin_if_due(seen)
-            if current.phase == DECIDING:
-                current.decide(self._detour.silent, self._timing, alarm)
-            if current.phase != CONTESTING or not self._contest(current):
-                break
-        if self._claiming.opening and current.phase == STAYING and self._commanded_step < current.step:
-            move, self._commanded_step = Move(current.step, WAIT, current.cell), current.step
-        packet = self._speak(current, seen)
-        self.wake_at = min(alarm.wake_at, link.due_at)
-        return Output(packet, link.tile, move)
-
-    @property
-    def stopped(self) -> bool:
-        """Whether it must hold still."""
-        return self.held or self._alarm.now < self._twin_until
-
-    def _follow_world(self, seen: Observation) -> None:
-        """Begin anew if the world has gone on to another step, or the body is not where the plan has it."""
-        current, claims, opening = self._current, self._claiming.claims, self._claiming.opening
-        if opening and (current is None or current.step != opening.step):
-            self.counters["timeouts"] += bool(current and (current.phase <= CONTESTING or claims.target))
-            claims.withdraw()
-            self._begin(int(opening.time), opening.cell, opening)
-        elif not opening and (
-            current is None or (claims.entering or seen.cell) != (claims.origin or current.next_cell)
-        ):
-            claims.withdraw()
-            self._progress.obstacle = "the base is not carrying out its moves" if current else ""
-            self._begin(current.step + 1 if current else 0, claims.entering or seen.cell, seen)
-        elif self._alarm.now - self._surveyed_at >= self._timing.silence / 2:
-            self._survey(seen)
-
-    def _begin_if_due(self, seen: Observation) -> Negotiation:
-        current, link = self._current, self.link
-        assert current is not None
-        if self._claiming.opening or self._claiming.getting_ready:  # never plan more than one cell ahead
-            return current
-        lead = 0
-        if link.latest_step > current.step + (current.phase <= CONTESTING):
-            steps = (peer.packet.step for peer in link.in_range(current.step, current.cell).values())
-            lead = max((step for step in steps if step < MAX_STEP // 2), default=0)  # leave room to count on
-        # A wait lasts as long as a move, unless a neighbour is ready sooner.
-        waited = current.phase == STAYING and (
-            lead > current.step or self._alarm.past(current.began_at + self._timing.fastest_move)
+        link, steps = self.link, self._steps
+        link.forget_silent(now)
+        self._goals.update(now)
+        deadline = self._plan(now)
+        data = None
+        if steps.current and ((news := steps.has_news) or now >= link.due_at):
+            data = link.send(self._packet(now), now, news=news)
+        self._state = self._next_state(now)
+        deadlines = (
+            deadline,
+            steps.deadline,
+            self._goals.deadline,
+            link.due_at if steps.current else math.inf,
         )
-        if current.phase == GOING or waited or lead > current.step + 1:
-            return self._begin(max(current.step + 1, lead), current.next_cell, seen)
-        return current
+        self.wake_at = min(deadlines)
+        return Output(data, link.tile)
 
-    def _begin(self, step: int, cell: Cell, seen: Observation) -> Negotiation:
-        link, last, lockstep = self.link, self._current, self._claiming.opening is not None
-        if last and (last.phase == DECIDING or step != last.step + 1):
-            link.drop_records()
-        link.move_to(cell, self._shape)
-        sensed = self._survey(seen)
-        waypoint, closed = self._detour.steer(cell, self._goals.aim(cell))
-        if (waypoint, passing := waypoint != self.goal) != self._waypoint:
-            self._planner.set_goal(0, waypoint, passing=passing)
-            self._waypoint = (waypoint, passing)
-        view = StepView(seen, cell, self._planner.fov)
-        others = sensed - {cell}
-        if not lockstep:  # move this robot and its neighbours to where they will be
-            neighbours = link.in_range(step, cell)
-            others = set(neighbours)
-            bodies = {seen.cell, *(held for peer in neighbours.values() for held in peer.body())}
-            view.paint(bodies - others, FREE, over=ROBOT)
-            view.paint(others, ROBOT)
-        if closed:
-            view.paint(closed, WALL, over=FREE)
-            view.paint(self._detour.silent, WALL)
-        view.paint([cell], ROBOT)
-        self._current = current = Negotiation(
-            self._planner, link, step, cell, view, others, self._alarm.now, lockstep=lockstep
-        )
-        self._progress.count_step(seen.cell, None if self.stopped else self.goal)
-        self.counters["steps"] += 1
-        return current
+    def _must_hold(self, now: float) -> bool:
+        return self.held or now < self._twin_until
 
-    def _survey(self, seen: Observation) -> set[Cell]:
-        """Notice who has fallen silent. Returns the cells that show robots."""
-        now = self._surveyed_at = self._alarm.now
-        self.link.forget_silent(now)
-        heard = {seen.cell, self._claiming.claims.entering or seen.cell}
-        for peer in self.link.peers.values():
-            heard.update(peer.body())
-        sensed = sensed_robots(seen, self._planner.r_comm)
-        self._detour.survey(seen, sensed - heard, heard, now)
-        return sensed
+    def _begin(self, opening: Opening, now: float) -> None:
+        self._steps.begin(opening, self.goal_cell, now)
+        self._progress.count_step(self.cell or opening.cell, None if self._must_hold(now) else self.goal_cell)
 
-    def _contest(self, current: Negotiation) -> bool:
-        """Returns whether the negotiation was settled."""
-        if self._claiming.claims.target:  # the last step's move has yet to start
-            return False
-        verdict = STAYING if self.stopped else current.contest(self.id)
-        if verdict == GOING and not self._alarm.past(self._rest_until):
-            return False
-        if verdict == CONTESTING:
-            if not self._alarm.past(current.round_began_at + self._timing.patience):
-                return False
-            self.counters["timeouts"] += 1
-            verdict = STAYING
-        current.phase = verdict
-        if verdict == GOING:
-            self._claiming.claim(current.step, current.cell, current.target)
-        return True
+    def _next_state(self, now: float) -> Status:
+        """The first state that applies."""
+        if now < self._twin_until:
+            return Status(State.DUPLICATE, f"another robot is using id {self.id}")
+        if self._steps.current is None:
+            return Status(State.STARTING, self._fault(now) or "waiting for a pose and a scan")
+        if self.held:
+            return Status(State.STOPPED)
+        if fault := self._fault(now):
+            return Status(State.STUCK, fault)
+        if self.goal is None:
+            return Status(State.IDLE)
+        if self._has_arrived():
+            return Status(State.ARRIVED)
+        if ahead := self._steps.queues_behind:
+            place = f"is on it at {format_place(*self.goal[:2])}" if ahead[1] else "is ahead in the queue"
+            return Status(State.STUCK, f"robot {ahead[0]} has the same goal, and {place}")
+        cause = self._hindrance(now)
+        return Status(State.STUCK, cause) if cause else Status(State.MOVING)
 
-    def _drive(self, seen: Observation) -> Move | None:
-        claiming, claims, alarm = self._claiming, self._claiming.claims, self._alarm
-        if claims.target is None and not seen.halted:
-            return None
-        if not self.stopped and (move := claiming.command(seen)):
-            self.counters["moves"] += not seen.halted
-            return move
-        if claims.target is None or claims.entering:
-            return None
-        obstacle, timed_out = claiming.lasting_obstacle(self.link.peers.values(), self._detour.silent)
-        if not obstacle and not self.stopped:
-            alarm.past(alarm.now + 2 * self._timing.repeat)
-            return None
-        assert self._current is not None
-        self._progress.obstacle = obstacle
-        self.counters["timeouts"] += timed_out
-        claims.withdraw()
-        if claiming.opening:
-            self._current.phase = STAYING
-        else:
-            self._rest_until = alarm.now + self._timing.fastest_move / 2
-            self._begin(self.step + 1, seen.cell, seen)
-        return None
+    def _why_no_way(self, blocker: str) -> str:
+        """For a robot whose plan gets nowhere. `blocker` names the nearest thing that is not on its map."""
+        link, end = self.link, self._steps.route.end
+        near = [
+            f"robot {peer} at {self._place(link.peers[peer].packet.cell)}"
+            for peer in sorted(link.peers_within(end, 2))
+        ]
+        if blocker and (self._steps.has_no_route or not near):
+            return f"no route past {blocker}"
+        return f"no way past {', '.join(near)}" if near else f"no route to the goal from {self._place(end)}"
 
-    def _speak(self, current: Negotiation, seen: Observation) -> bytes | None:
-        claiming, link, alarm, now = self._claiming, self.link, self._alarm, self._alarm.now
-        grants, sides = claiming.answers(), claiming.sides_to_ask()
-        # Only a robot within two moves can be affected by this one's verdict.
-        verdict = (current.phase, current.links)
-        news = bool(link.unsent or (verdict != self._announced and link.peers_within(current.cell, 2)))
-        unasked = link.sent_at < claiming.claimed_at or not set(sides) <= set(self._asked)
-        ask = sides and (unasked or alarm.past(link.sent_at + self._timing.repeat))
-        if not (news or grants or ask or now >= link.due_at):
-            return None
-        self._announced, self._asked = verdict, sides
-        if sides:
-            alarm.past(now + self._timing.repeat)
-        packet = Packet(
-            sender=self.id,
-            boot=self.boot,
-            serial=link.serial,
-            step=current.step,
-            cell=current.cell,
-            behind=move_between(current.cell, seen.cell) or WAIT,
-            phase=current.phase,
-            move=current.move,
-            priority=current.priority,
-            links=current.links,
-            missed=now < link.missing_until,
-            published=current.round + 1,
-            records=link.records_to_send(now),
-            request=claiming.request(link.serial, sides) if sides else None,
-            grants=grants,
-        )
-        return link.send(packet, now, news=news)
+    def _place(self, cell: Cell) -> str:
+        return format_place(*self.frame.centre(cell)[:2])
+
+    def _cell_for(self, goal: Goal) -> Cell:
+        return self.frame.cell_at(goal.x, goal.y)
+
+    def _packet(self, now: float) -> Packet:
+        return self._steps.packet(self.boot, now)
+
+    def _note(self, packet: Packet, now: float) -> None:  # noqa: B027 (only a body on wheels needs it)
+        """Take in what a teammate's packet means for the body."""
+
+    def _start_trip(self) -> None:  # noqa: B027
+        """The goal has changed."""
+
+    def _fault(self, now: float) -> str:
+        """What keeps the body from moving at all."""
+        return ""
+
+    @abstractmethod
+    def _plan(self, now: float) -> float:
+        """Begin and carry on the steps that are due. Returns when the next one is."""
+
+    @abstractmethod
+    def _has_arrived(self) -> bool: ...
+
+    @abstractmethod
+    def _hindrance(self, now: float) -> str:
+        """Why it has not been getting on, if it has not."""

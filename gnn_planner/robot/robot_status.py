@@ -1,8 +1,28 @@
-"""What a robot says of itself. `Robot.status` works it out."""
+"""What a robot says of itself."""
 
+from enum import Enum
 from typing import NamedTuple
 
 
+class State(str, Enum):
+    STARTING = "starting"
+    IDLE = "idle"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    MOVING = "moving"
+    ARRIVED = "arrived"
+    STUCK = "stuck"
+    STOPPED = "stopped"
+    DUPLICATE = "duplicate"
+
+    __str__ = str.__str__
+
+
 class Status(NamedTuple):
-    state: str  # starting, idle, accepted, rejected, moving, arrived, stuck, stopped or duplicate
+    state: State
     reason: str = ""
+
+
+def format_place(x: float, y: float) -> str:
+    """Metres in the map frame."""
+    return f"({x:.2f}, {y:.2f}) m"

@@ -1,33 +1,65 @@
 """Gets every numba kernel that a robot can call ready before it is needed."""
 
+import math
 import sys
 from contextlib import suppress
 
 import numpy as np
 from numba.core import event
 
+from gnn_planner.driving.base import Base
+from gnn_planner.driving.follower import Limits, turn_rate
+from gnn_planner.driving.site import Site
+from gnn_planner.driving.sweep import Sweep
 from gnn_planner.planner.escape_search import load_escape_kernels
 from gnn_planner.planner.inbox import Inbox, link_neighbours
 from gnn_planner.planner.model import Model
 from gnn_planner.planner.planner import Planner
 from gnn_planner.planner.settings import Settings
-from gnn_planner.traffic.detour import Detour
-from gnn_planner.traffic.signals import Observation
+from gnn_planner.traffic.strips import Strip, gap_at
+from gnn_planner.traffic.timing import Timing
+from gnn_planner.world.frame import GridFrame, Pose
+from gnn_planner.world.goal import Goal
 from gnn_planner.world.grid import label_regions
 from gnn_planner.world.sensing import UNSEEN, sense
 
 
 def load_kernels(model: Model, settings: Settings) -> None:
     """Compile the kernels, or read them from numba's cache. Says so on stderr if it has to compile."""
-    with event.install_listener("numba:compile", _Notice()):
+    with event.install_listener("numba:compile", _NOTICE):
         _stand_still(model, settings)
         label_regions(np.zeros((1, 1), np.bool_))  # checks goals
         if settings.escape:
             load_escape_kernels()
-        detour = Detour(np.zeros((1, 3), np.bool_), prior_map=settings.prior_map, silence=0.0)
-        for now in (0.0, 1.0):
-            detour.survey(Observation(now, (0, 0), np.zeros((1, 1), np.uint8)), [(0, 2)], [], now)
-        detour.steer((0, 0), (0, 1))
+
+
+def load_driving_kernels() -> None:
+    """Likewise, for a robot on wheels. One drives for a moment in an empty room, with a post in its way."""
+    from gnn_planner.robot.wheeled import WheeledRobot  # the grid's robots start sooner without it
+
+    with event.install_listener("numba:compile", _NOTICE):
+        site = Site(
+            frame=GridFrame(3, 3),
+            blocked=np.zeros((3, 3), np.bool_),
+            mapped=True,
+            radius=0.1,
+            turret_radius=0.05,
+        )
+        robot = WheeledRobot(
+            Model.load("greedy"), Settings(escape=False), 0, site, Base(), timing=Timing(silence=0.1)
+        )
+        robot.set_goal(Goal(2.5, 2.5))
+        robot.set_overhead(np.full((3, 3), UNSEEN, np.uint8))
+        robot.fix(Pose(), (0.1, 0.1))
+        for tick in range(8):
+            robot.track(Pose(0.5, 0.5), now := tick / 10)
+            robot.sense(Sweep(np.full(90, 2.0), 0.0, math.tau / 90, 0.1, 3.0), now, 0.0)
+            robot.steer(now)
+            robot.poll(now)
+        strip = Strip.along(np.zeros((1, 2)), 1.0)
+        strip.gap_to(strip)
+        gap_at(strip.first_stretch(1.0), 0.0, 0.0)
+        turn_rate(Limits.of(Base()), 0.0)
 
 
 def _stand_still(model: Model, settings: Settings) -> None:
@@ -54,3 +86,6 @@ class _Notice(event.Listener):
 
     def on_end(self, _: event.Event) -> None:
         pass
+
+
+_NOTICE = _Notice()

@@ -4,46 +4,52 @@ With every packet delivered, in any order, the verdicts are those of `planner.ar
 neighbour's last features stand in, as in time-delayed aggregation (Tolstaya et al., CoRL 2019).
 """
 
+import math
+from collections.abc import Set
+from typing import NamedTuple
+
 import numpy as np
 
 from gnn_planner.planner.arbitration import MAX_CHAIN
 from gnn_planner.planner.inbox import Inbox
 from gnn_planner.planner.planner import Planner
-from gnn_planner.traffic.claims import beside
 from gnn_planner.traffic.link import Link
 from gnn_planner.traffic.packets import CONTESTING, DECIDING, GOING, STAYING, Packet
 from gnn_planner.traffic.peers import Peer
 from gnn_planner.traffic.step_view import StepView
-from gnn_planner.traffic.timing import Alarm, Timing
-from gnn_planner.world.grid import WAIT, Cell
-from gnn_planner.world.sensing import FREE, ROBOT
+from gnn_planner.world.grid import WAIT, Cell, beside, moves_apart
+from gnn_planner.world.sensing import ROBOT
+
+_TOP_PRIORITY = 2**32 - 1
+
+
+class Opening(NamedTuple):
+    """What a robot knows as a step begins."""
+
+    step: int
+    cell: Cell
+    view: StepView
+    present: Set[Cell] | None = None  # where the other robots are, if a sensor says so. Each is waited for
+    silent: Set[Cell] = frozenset()  # those of them that are not
 
 
 class Negotiation:
-    """`others` are where `view` shows robots. In `lockstep` they are exact, and each is waited for."""
+    """Call `proceed` when a packet `concerns` it, and at its `deadline`."""
 
-    def __init__(
-        self,
-        planner: Planner,
-        link: Link,
-        step: int,
-        cell: Cell,
-        view: StepView,
-        others: set[Cell],
-        now: float,
-        *,
-        lockstep: bool,
-    ) -> None:
-        self.step, self.cell, self.target = step, cell, cell
+    def __init__(self, planner: Planner, link: Link, opening: Opening, now: float) -> None:
+        self.step, self.cell, self.target = opening.step, opening.cell, opening.cell
         self.phase, self.move, self.priority, self.links = DECIDING, WAIT, 0, 1
-        self.began_at = self.round_began_at = now
+        self.began_at = self._round_began_at = now
+        self.deadline = math.inf
         self.round = 0
-        self._link, self._view, self._others, self._lockstep = link, view, others, lockstep
-        self._rounds, self._r_comm = planner.rounds, planner.r_comm
+        self._link, self._opening, self._rounds = link, opening, planner.rounds
         self._awaited: set[int] = set()  # robots without whose records the round cannot end yet
-        self._cells = np.array([cell], np.int32)
-        self._decision = planner.decide(step, self._cells, view.scans)
+        self._decision = planner.decide(self.step, np.array([self.cell], np.int32), opening.view.scans)
         link.publish(next(self._decision).tobytes())
+
+    @property
+    def is_over(self) -> bool:
+        return self.phase > CONTESTING
 
     @property
     def next_cell(self) -> Cell:
@@ -56,52 +62,72 @@ class Negotiation:
                 peer = self._link.peers.get(packet.sender)
                 if peer is None or peer.record_steps[self.round] >= self.step or packet.step > self.step:
                     self._awaited.remove(packet.sender)
-            return not self._awaited or packet.step > self.step + 1
+            if self._awaited and packet.step <= self.step + 1:
+                return False
+        elif self.phase == CONTESTING and packet.step <= self.step + 1:
+            return moves_apart(packet.cell, self.target) <= 2
+        elif packet.step <= self.step:
+            return False
+        return moves_apart(packet.cell, self.cell) <= 2 * self._link.r_comm
+
+    def proceed(self, robot: int, now: float, *, may_move: bool) -> None:
+        """Run every round that has all its records, or has waited long enough, and then the contest."""
+        self.deadline = math.inf
+        if self.phase == DECIDING:
+            self._decide(now)
         if self.phase == CONTESTING:
-            return abs(packet.cell[0] - self.target[0]) + abs(packet.cell[1] - self.target[1]) <= 2
-        return self.phase == STAYING and packet.step > self.step and not self._lockstep
+            self.phase = self._contest(robot) if may_move else STAYING
+        if self.phase == CONTESTING and not self._wait_until(
+            self._round_began_at + self._link.timing.patience, now
+        ):
+            self._link.counters["timeouts"] += 1
+            self.phase = STAYING
 
-    def decide(self, silent: set[Cell], timing: Timing, alarm: Alarm) -> None:
-        """Run every round that has all its records, or has waited long enough."""
-        neighbours = self._link.in_range(self.step, self.cell)
-        unknown = set()
-        if self._lockstep:
-            neighbours = {cell: peer for cell, peer in neighbours.items() if cell in self._others}
-            unknown = self._others - neighbours.keys()
-        while self.phase == DECIDING and self._round_is_over(neighbours, unknown, silent, timing, alarm):
-            if self.round == 0 and not self._lockstep:  # the beacons have told where everybody will be
-                self._view.paint(self._others - neighbours.keys(), FREE, over=ROBOT)
-                self._view.paint(neighbours.keys() - self._others, ROBOT)
-            self.round_began_at = alarm.now
+    def _wait_until(self, deadline: float, now: float) -> bool:
+        """Returns whether there is any time left."""
+        if now < deadline:
+            self.deadline = min(self.deadline, deadline)
+        return now < deadline
+
+    def _decide(self, now: float) -> None:
+        neighbours, present = self._link.in_range(self.step, self.cell), self._opening.present
+        if present is not None:
+            neighbours = {cell: peer for cell, peer in neighbours.items() if cell in present}
+        unheard = set(present or ()) - neighbours.keys()
+        while self.phase == DECIDING and self._round_is_over(neighbours, unheard, now):
+            if self.round == 0 and present is None:  # the beacons have told where everybody will be
+                self._opening.view.paint(neighbours, ROBOT)
+            self._round_began_at = now
             self._close_round(neighbours)
+        if self.phase == CONTESTING and any(moves_apart(cell, self.target) <= 1 for cell in unheard):
+            # Robots that cannot settle a contest take turns by side, and any that hears them gives way.
+            if self.step % 4 == self.move - 1 and self.target not in unheard:
+                self.priority = _TOP_PRIORITY
+                self._opening = self._opening._replace(present=neighbours.keys())
+            else:
+                self.phase = STAYING
 
-    def _round_is_over(
-        self,
-        neighbours: dict[Cell, Peer],
-        unknown: set[Cell],
-        silent: set[Cell],
-        timing: Timing,
-        alarm: Alarm,
-    ) -> bool:
-        step, index, link = self.step, self.round, self._link
+    def _round_is_over(self, neighbours: dict[Cell, Peer], unheard: set[Cell], now: float) -> bool:
+        step, index, link, timing = self.step, self.round, self._link, self._link.timing
         # One that has gone on to a later step may never have made this record.
         late = [
             peer.packet for peer in neighbours.values() if peer.record_steps[index] < step >= peer.packet.step
         ]
-        if not late and not unknown:
+        if not late and not unheard:
             return True
-        self._awaited = {packet.sender for packet in late}
-        if index and not self._lockstep and self._rounds[index].reusable:
-            over = alarm.past(self.round_began_at + timing.feature_wait)
+        self._awaited, sensed = {packet.sender for packet in late}, self._opening.present is not None
+        if index and not sensed and self._rounds[index].reusable:
+            over = not self._wait_until(self._round_began_at + timing.feature_wait, now)
             link.counters["late_features"] += over
             return over
-        if (not late and unknown <= silent) or alarm.past(self.began_at + timing.patience):
+        hopeless = not late and unheard <= self._opening.silent
+        if hopeless or not self._wait_until(self.began_at + timing.patience, now):
             link.counters["timeouts"] += 1
             return True
-        # In lockstep nothing holds a beacon up, so a late one has probably been lost.
-        lost = (self._lockstep and not index) or any(f.step == step and f.published > index for f in late)
-        if lost and alarm.past(self.round_began_at + timing.repeat):
-            link.ask_for_repeats(alarm.now + timing.heartbeat)
+        # Robots that are sensed began the step together, so a late beacon has probably been lost.
+        lost = (sensed and not index) or any(one.step == step and one.published > index for one in late)
+        if lost and not self._wait_until(self._round_began_at + timing.repeat, now):
+            link.ask_for_repeats(now + timing.heartbeat)
         return False
 
     def _close_round(self, neighbours: dict[Cell, Peer]) -> None:
@@ -115,7 +141,7 @@ class Negotiation:
                 records += peer.records[index].ljust(size, b"\0")
         rows = np.frombuffer(records, np.uint8).reshape(len(ids), size)
         inbox = Inbox.for_robot(
-            self.cell, self._r_comm, np.array(ids, np.int32), np.array(cells, np.int32), rows
+            self.cell, self._link.r_comm, np.array(ids, np.int32), np.array(cells, np.int32), rows
         )
         try:
             self._link.publish(self._decision.send(inbox).tobytes())
@@ -125,17 +151,19 @@ class Negotiation:
             self.target = beside(self.cell, self.move)
             self.phase = STAYING if self.move == WAIT else CONTESTING
 
-    def contest(self, robot: int) -> int:
+    def _contest(self, robot: int) -> int:
         """GOING, STAYING, or CONTESTING while a robot in or beside the target has yet to say."""
         (row, col), verdict = self.target, GOING
-        for peer in self._link.peers.values():
+        undecided = {cell for cell in self._opening.present or () if moves_apart(cell, self.target) <= 1}
+        for peer in self._link.partners():
             packet = peer.packet
-            if packet.step > self.step:
-                if packet.cell == self.target:
-                    return STAYING
-                continue
+            if packet.step > self.step and packet.cell == self.target:
+                return STAYING
             r, c = cell = peer.cell_at(self.step)
             if abs(r - row) + abs(c - col) > 1:
+                continue
+            undecided.discard(cell)
+            if packet.step > self.step:
                 continue
             if packet.step < self.step or packet.phase == DECIDING:
                 verdict = CONTESTING
@@ -154,4 +182,4 @@ class Negotiation:
                 packet.phase == GOING or (packet.priority, packet.sender) > (self.priority, robot)
             ):
                 return STAYING
-        return verdict
+        return CONTESTING if undecided else verdict

@@ -1,6 +1,6 @@
-"""The one message that robots exchange. Every packet carries its sender's whole claim state.
+"""The one message that robots exchange.
 
-Little-endian, integers only: header, verdict (once decided), request (if any), grants, records, CRC-32.
+Little-endian, integers only: header, verdict (once decided), route, claim (if any), records, CRC-32.
 """
 
 import hashlib
@@ -8,17 +8,21 @@ import struct
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 from gnn_planner.errors import InputError
-from gnn_planner.traffic.claims import SIDES, Grant, Request
-from gnn_planner.world.grid import WAIT, Cell
+from gnn_planner.traffic.reservations import Claim
+from gnn_planner.traffic.strips import Strip
+from gnn_planner.world.grid import WAIT, Cell, beside, move_between
 from gnn_planner.world.scenario import MAX_SIDE
 
-VERSION = 2
-MAX_PACKET_BYTES = 1200  # one datagram on any link
-MAX_GRANTS = 6  # one for each cell beside a moving robot
+VERSION = 3
+MAX_PACKET_BYTES = 1400  # one datagram on Wi-Fi and Ethernet
+MAX_AHEAD = 12  # moves in a route
+MAX_ACKS = 64
 MAX_STEP = 2**31 - 1
-MAX_ID = 2**16 - 1
+MAX_ID = 2**16 - 2
 
 DECIDING, CONTESTING, GOING, STAYING = range(4)  # the phases of a step
 
@@ -26,11 +30,17 @@ _TAGS = struct.Struct("<BHHH")  # version, fleet, run, model
 _HEADER = struct.Struct("<HIIIHHBBBB")  # sender, boot, serial, step, cell, flags, published, two counts
 _SENDER_AND_CELL = struct.Struct(f"<{_TAGS.size}xH12xHH")
 _VERDICT = struct.Struct("<BIB")  # move, priority, links
-_REQUEST = struct.Struct("<HHB")  # cell, a bit for each side; the ticket is the packet's serial
-_GRANT = struct.Struct("<HIIHHB")
+_CLAIM = struct.Struct("<IHBBB")  # ticket, who is in the way, the bytes of both strips, acks
 _LENGTH = struct.Struct("<H")
 _CHECK = struct.Struct("<I")
-_MISSED, _REQUESTS = 1 << 5, 1 << 6  # flags, above the phase (2 bits) and `behind` (3 bits)
+_MISSED, _FIXED, _FULL, _VAGUE, _CLAIMS = (1 << bit for bit in range(2, 7))  # flags, above the phase
+_NOBODY = MAX_ID + 1
+_OLDEST = 2**14 - 1  # steps: a move of a route takes two bytes, its age above its direction
+
+
+class Visit(NamedTuple):
+    step: int  # in which the robot enters the cell
+    cell: Cell
 
 
 @dataclass(slots=True)
@@ -39,8 +49,7 @@ class Packet:
     boot: int  # drawn at random each time the sender starts
     serial: int
     step: int
-    cell: Cell  # where the sender begins `step`
-    behind: int = WAIT  # the side of `cell` that its body has yet to leave
+    cell: Cell  # where the sender's plan has it as `step` begins
     phase: int = DECIDING
     move: int = WAIT  # these three only after DECIDING
     priority: int = 0
@@ -48,8 +57,16 @@ class Packet:
     missed: bool = False  # it has lost packets of late, and asks its neighbours to repeat theirs
     published: int = 0  # rounds of `step` for which it has made a record
     records: tuple[bytes, ...] = ()  # the latest ones, oldest first, without their trailing zeros
-    request: Request | None = None
-    grants: tuple[Grant, ...] = ()
+    route: tuple[Visit, ...] = ()  # up to `next_cell`. The first visit's step is not sent, and reads as 0
+    fixed: bool = False  # it cannot drive, so it will not make way
+    full: bool = False  # it has planned as far ahead of its wheels as it may
+    vague: bool = False  # its pose may be further out than its claim allows for
+    claim: Claim | None = None
+    blocked_by: int | None = None  # with a claim: the parked robot that it cannot get past
+
+    @property
+    def next_cell(self) -> Cell:
+        return beside(self.cell, self.move) if self.phase == GOING else self.cell
 
 
 class PacketError(ValueError):
@@ -65,37 +82,31 @@ class Codec:
         self._tags = _TAGS.pack(VERSION, *(int.from_bytes(digest[:2], "little") for digest in digests))
         # The short tags say why a packet is refused. The checksum starts from the whole names.
         self._check_seed = zlib.crc32(b"".join(digests))
-        fixed = _TAGS.size + _HEADER.size + _VERDICT.size + _REQUEST.size + _CHECK.size
-        largest = fixed + MAX_GRANTS * _GRANT.size + sum(size + _LENGTH.size for size in sizes)
+        fixed = _TAGS.size + _HEADER.size + _VERDICT.size + 2 * MAX_AHEAD + _CHECK.size
+        # A claim that does not fit beside the records goes in the next packet.
+        largest = fixed + sum(size + _LENGTH.size for size in sizes)
         if largest > MAX_PACKET_BYTES:
             raise InputError(
                 "model", f"its packets could take {largest} bytes; the limit is {MAX_PACKET_BYTES}"
             )
 
     def encode(self, packet: Packet) -> bytes:
-        request, grants, records = packet.request, packet.grants, packet.records
-        flags = packet.phase | packet.behind << 2 | _MISSED * packet.missed | (_REQUESTS if request else 0)
-        header = _HEADER.pack(
-            packet.sender,
-            packet.boot,
-            packet.serial,
-            packet.step,
-            *packet.cell,
-            flags,
-            packet.published,
-            len(grants),
-            len(records),
-        )
-        parts = [self._tags, header]
+        route, records = packet.route, b"".join(_LENGTH.pack(len(one)) + one for one in packet.records)
+        moves = [
+            min(packet.step - step, _OLDEST) << 2 | (move_between(cell, before.cell) or 1) - 1
+            for before, (step, cell) in pairwise(route)
+        ]
+        plan = struct.pack(f"<{len(moves)}H", *moves)
         if packet.phase != DECIDING:
-            parts.append(_VERDICT.pack(packet.move, packet.priority, packet.links))
-        if request:
-            parts.append(_REQUEST.pack(*request.cell, sum(1 << side for side in request.sides)))
-        for grant in grants:
-            parts.append(_GRANT.pack(grant.robot, grant.boot, grant.ticket, *grant.cell, grant.side))
-        for record in records:
-            parts += _LENGTH.pack(len(record)), record
-        body = b"".join(parts)
+            plan = _VERDICT.pack(packet.move, packet.priority, packet.links) + plan
+        claim = _pack_claim(packet.claim, packet.blocked_by) if packet.claim else b""
+        if _TAGS.size + _HEADER.size + len(plan + claim + records) + _CHECK.size > MAX_PACKET_BYTES:
+            claim = b""
+        flags = packet.phase | _MISSED * packet.missed | _FIXED * packet.fixed | _FULL * packet.full
+        flags |= _VAGUE * packet.vague | _CLAIMS * bool(claim)
+        origin = (packet.sender, packet.boot, packet.serial, packet.step, *packet.cell)
+        header = _HEADER.pack(*origin, flags, packet.published, len(moves), len(packet.records))
+        body = self._tags + header + plan + claim + records
         return body + _CHECK.pack(zlib.crc32(body, self._check_seed))
 
     def peek(self, data: bytes) -> tuple[int, int, int] | None:
@@ -124,35 +135,52 @@ class Codec:
 
     def _parse(self, body: bytes) -> Packet:
         fields = _HEADER.unpack_from(body, _TAGS.size)
-        sender, boot, serial, step, row, col, flags, published, grant_count, record_count = fields
+        sender, boot, serial, step, row, col, flags, published, move_count, record_count = fields
         at, rounds = _TAGS.size + _HEADER.size, len(self._sizes)
-        phase, behind = flags & 3, flags >> 2 & 7
-        move = priority = links = 0
-        if phase != DECIDING:
-            move, priority, links = _VERDICT.unpack_from(body, at)
+        packet = Packet(sender, boot, serial, step, (row, col), flags & 3, published=published)
+        packet.missed, packet.fixed = bool(flags & _MISSED), bool(flags & _FIXED)
+        packet.full, packet.vague = bool(flags & _FULL), bool(flags & _VAGUE)
+        if packet.phase != DECIDING:
+            packet.move, packet.priority, packet.links = _VERDICT.unpack_from(body, at)
             at += _VERDICT.size
-        request = None
-        if flags & _REQUESTS:
-            r, c, sides = _REQUEST.unpack_from(body, at)
-            request = Request(
-                sender, boot, serial, (r, c), tuple(side for side in SIDES if sides >> side & 1)
-            )
-            at += _REQUEST.size
-        sound = behind <= 4 and move <= 4 and step <= MAX_STEP and row < MAX_SIDE and col < MAX_SIDE
-        sound &= record_count <= rounds and published <= rounds and grant_count <= MAX_GRANTS
-        grants, records = [], []
-        for _ in range(grant_count):
-            robot, robot_boot, ticket, r, c, side = _GRANT.unpack_from(body, at)
-            grants.append(Grant(robot, robot_boot, ticket, (r, c), side))
-            sound &= side in SIDES
-            at += _GRANT.size
+        _require(packet.move <= 4 and step <= MAX_STEP and row < MAX_SIDE and col < MAX_SIDE)
+        _require(record_count <= rounds and published <= rounds and move_count <= MAX_AHEAD)
+        cell, visits = packet.next_cell, []
+        for move in reversed(struct.unpack_from(f"<{move_count}H", body, at)):
+            visits.append(Visit(step - (move >> 2), cell))
+            cell = beside(cell, (move & 3) + 1)
+        packet.route, at = (Visit(0, cell), *reversed(visits)), at + 2 * move_count
+        if flags & _CLAIMS:
+            packet.claim, packet.blocked_by, at = _unpack_claim(body, at)
+        records = []
         for index in range(published - record_count, published):
             (length,) = _LENGTH.unpack_from(body, at)
             at += _LENGTH.size + length
             records.append(body[at - length : at])
-            sound &= length <= self._sizes[index % rounds]
-        if not sound or at != len(body):
-            raise PacketError("malformed")
-        state = (behind, phase, move, priority, links, bool(flags & _MISSED), published)
-        rest = (tuple(records), request, tuple(grants))
-        return Packet(sender, boot, serial, step, (row, col), *state, *rest)
+            _require(length <= self._sizes[index % rounds])
+        _require(at == len(body))
+        packet.records = tuple(records)
+        return packet
+
+
+def _pack_claim(claim: Claim, blocked_by: int | None) -> bytes:
+    held, wanted, acks = claim.held.data, claim.wanted.data if claim.wanted else b"", claim.acks[:MAX_ACKS]
+    blocker = _NOBODY if blocked_by is None else blocked_by
+    head = _CLAIM.pack(claim.ticket, blocker, len(held), len(wanted), len(acks))
+    return head + held + wanted + struct.pack(f"<{len(acks)}I", *acks)
+
+
+def _unpack_claim(body: bytes, at: int) -> tuple[Claim, int | None, int]:
+    """The claim, who is in the way, and where the next part begins."""
+    ticket, blocker, held_size, wanted_size, ack_count = _CLAIM.unpack_from(body, at)
+    _require(Strip.fits(held_size) and (not wanted_size or Strip.fits(wanted_size)))
+    middle = at + _CLAIM.size + held_size
+    end = middle + wanted_size
+    acks = struct.unpack_from(f"<{ack_count}I", body, end)
+    held, wanted = Strip(body[middle - held_size : middle]), Strip(body[middle:end]) if wanted_size else None
+    return Claim(held, wanted, ticket, acks), None if blocker == _NOBODY else blocker, end + 4 * ack_count
+
+
+def _require(sound: bool) -> None:
+    if not sound:
+        raise PacketError("malformed")

@@ -1,7 +1,6 @@
 """What a robot remembers of a neighbour."""
 
-from gnn_planner.traffic.claims import beside
-from gnn_planner.traffic.packets import GOING, Packet
+from gnn_planner.traffic.packets import Packet
 from gnn_planner.world.grid import Cell
 
 
@@ -14,7 +13,7 @@ class Peer:
         self.last_boot = last_boot  # from before its restart
         self.records = [b""] * rounds  # the newest of each round
         self.record_steps = [-1] * rounds
-        self._earlier_cell = beside(packet.cell, packet.behind)
+        self._earlier_cell = packet.cell
 
     def update(self, packet: Packet, now: float) -> None:
         """Take in a packet, in any order."""
@@ -34,12 +33,4 @@ class Peer:
         packet = self.packet
         if packet.step > step:
             return self._earlier_cell
-        return (
-            beside(packet.cell, packet.move) if packet.step < step and packet.phase == GOING else packet.cell
-        )
-
-    def body(self) -> tuple[Cell, ...]:
-        """The cells in which it may be sensed."""
-        packet = self.packet
-        behind = beside(packet.cell, packet.behind) if packet.behind else packet.cell
-        return packet.cell, behind, beside(packet.cell, packet.move) if packet.phase == GOING else packet.cell
+        return packet.next_cell if packet.step < step else packet.cell

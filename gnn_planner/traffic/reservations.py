@@ -4,6 +4,7 @@ A robot says what it holds and what it wants. It holds what it wanted once every
 the request, and none of them, in that packet or a later one, holds or wants any of that floor.
 """
 
+import math
 from typing import NamedTuple, TypeAlias
 
 from gnn_planner.traffic.strips import Strip, gap_at
@@ -29,14 +30,17 @@ class Heard(NamedTuple):
 
 
 class Reservations:
-    """Times are on the robot's own clock. They only decide who counts as out of touch."""
+    """Times are on the robot's own clock. They only decide who counts as out of touch.
 
-    def __init__(self, robot: int, boot: int, silence: float, now: float) -> None:
+    No robot claims floor further than `reach` metres from where it last said that it was.
+    """
+
+    def __init__(self, robot: int, boot: int, silence: float, now: float, reach: float = math.inf) -> None:
         self.held: Strip | None = None  # until the robot knows where it stands
         self.wanted: Strip | None = None
         self.others: dict[Sender, Heard] = {}  # one that falls silent keeps its claim, until `forget`
         self.deaf: set[Sender] = set()  # heard, but they let a request go unanswered for `silence`
-        self._robot, self._silence = robot, silence
+        self._robot, self._silence, self._reach = robot, silence, reach
         self._ticket = self._boot = boot  # which is random, so no two requests of a fleet share a ticket
         self._acked: set[Sender] = set()
         self._asked_at = self._listening_since = now
@@ -91,8 +95,16 @@ class Reservations:
         return not contested and not awaited
 
     def awaited(self, now: float) -> list[Sender]:
-        """The teammates in touch that have yet to acknowledge the request."""
-        return [sender for sender in self.in_touch(now) if sender not in self._acked]
+        """The teammates in touch and in reach that have yet to acknowledge the request."""
+        return [
+            sender
+            for sender in self.in_touch(now)
+            if sender not in self._acked and self.is_in_reach(self.others[sender].claim.held, self.wanted)
+        ]
+
+    def is_in_reach(self, held: Strip, wanted: Strip | None, spare: float = 0.0) -> bool:
+        """Whether the robot that holds the one could come to claim any of the other."""
+        return wanted is not None and gap_at(wanted.capsules, *held.start) < self._reach + spare
 
     def in_touch(self, now: float) -> list[Sender]:
         """The teammates that this rule keeps the robot apart from. Only the lidar does so for the rest."""

@@ -54,6 +54,10 @@ class Strip:
     def capsules(self) -> Capsules:
         return _join(np.frombuffer(self.data, "<i2", offset=_HEAD.size), *self.start, self.radius)
 
+    def first_stretch(self, length: float) -> Capsules:
+        """Its middle line, with no width, for so far."""
+        return _first_stretch(self.capsules, length)
+
     def gap_to(self, other: "Strip") -> float:
         """Negative if they overlap."""
         return _least_gap(self.capsules, other.capsules)
@@ -71,6 +75,19 @@ def _join(offsets: np.ndarray, x: float, y: float, radius: float) -> Capsules:
         capsules[index, 2] = x + offsets[2 * index] / 1000
         capsules[index, 3] = y + offsets[2 * index + 1] / 1000
     return capsules
+
+
+@cached_njit
+def _first_stretch(capsules: Capsules, length: float) -> Capsules:
+    lines = capsules.copy()
+    lines[:, 4] = 0.0
+    for at, (x0, y0, x1, y1, _) in enumerate(capsules):
+        span = math.hypot(x1 - x0, y1 - y0)
+        if span > length:
+            lines[at, 2], lines[at, 3] = x0 + (x1 - x0) * length / span, y0 + (y1 - y0) * length / span
+            return lines[: at + 1]
+        length -= span
+    return lines
 
 
 @cached_njit

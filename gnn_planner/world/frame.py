@@ -19,8 +19,13 @@ class Pose(NamedTuple):
         x, y = self.x + cos * local.x - sin * local.y, self.y + sin * local.x + cos * local.y
         return Pose(x, y, wrap_angle(self.yaw + local.yaw))
 
+    def locate(self, other: "Pose") -> "Pose":
+        """The reverse of `compose`: a pose that is given beside this one, in this one's frame."""
+        cos, sin, x, y = math.cos(self.yaw), math.sin(self.yaw), other.x - self.x, other.y - self.y
+        return Pose(cos * x + sin * y, cos * y - sin * x, wrap_angle(other.yaw - self.yaw))
+
     def inverse(self) -> "Pose":
-        return Pose(yaw=-self.yaw).compose(Pose(-self.x, -self.y))
+        return self.locate(Pose())
 
 
 def wrap_angle(angle: float) -> float:
@@ -46,5 +51,5 @@ class GridFrame:
 
     def cell_at(self, x: float, y: float) -> "Cell":
         """It may be off the grid."""
-        local = self.origin.inverse().compose(Pose(x, y))
+        local = self.origin.locate(Pose(x, y))
         return self.height - 1 - math.floor(local.y / self.cell_size), math.floor(local.x / self.cell_size)

@@ -86,3 +86,21 @@ def moves_along(paths: Paths) -> NDArray[np.int64]:
 def format_cell(cell: Cell | Cells) -> str:
     """A cell as users' files give it: x is the column."""
     return f"(x={cell[1]}, y={cell[0]})"
+
+
+_OFFSETS = [(row, col) for row, col in MOVES.tolist()]
+_MOVE_BY_OFFSET = {offset: move for move, offset in enumerate(_OFFSETS)}
+
+
+def beside(cell: Cell, move: int) -> Cell:
+    rows, cols = _OFFSETS[move]
+    return cell[0] + rows, cell[1] + cols
+
+
+def move_between(origin: Cell, target: Cell) -> int | None:
+    return _MOVE_BY_OFFSET.get((target[0] - origin[0], target[1] - origin[1]))
+
+
+def moves_apart(one: Cell, other: Cell) -> int:
+    """Were there no walls."""
+    return abs(one[0] - other[0]) + abs(one[1] - other[1])

@@ -10,12 +10,15 @@ from gnn_planner.nodes.parameters import read_options
 from gnn_planner.nodes.qos import LATCHED, RELIABLE
 from gnn_planner.nodes.robot.onboard import OnboardNode
 from gnn_planner.planner.settings import Settings
+from gnn_planner.robot.on_grid import GridRobot
 from gnn_planner.traffic.link import Network
-from gnn_planner.traffic.signals import Move
 from gnn_planner.traffic.timing import Timing
+from gnn_planner.world.goal import Goal
 
 
 class GridRobotNode(OnboardNode):
+    robot: GridRobot | None
+
     def __init__(self) -> None:
         super().__init__()
         robot_id, (goal_x, goal_y) = self.read_parameter("id"), self.read_parameter("goal")
@@ -41,8 +44,9 @@ class GridRobotNode(OnboardNode):
             self._scans = self.listen(OccupancyGrid, names.SCAN, self._on_scan, RELIABLE)
         return super().poll(now)
 
-    def drive(self, move: Move) -> None:
-        self._moves.publish(messages.move_message(move, self.frame))
+    def act(self) -> None:
+        if self.robot and (move := self.robot.take_move()):
+            self._moves.publish(messages.move_message(move, self.frame))
 
     def missing_inputs(self) -> list[str]:
         if self.robot is None:
@@ -55,7 +59,11 @@ class GridRobotNode(OnboardNode):
         if self._id < len(goals.poses):
             goal = frame.cell_at(*messages.pose_of(goals.poses[self._id])[:2])
         self.destroy_subscription(self._goals_topic)
-        self.start_robot(messages.read_map(map_), frame, goal)
+        blocked = messages.read_map(map_)
+        robot = GridRobot(
+            self.model, self._settings, self._id, blocked, frame, network=self._network, timing=self._timing
+        )
+        self.start_robot(robot, Goal(*frame.centre(goal)[:2]))
 
     def _on_map(self, message: OccupancyGrid) -> None:
         self._map, self.wake_at = message, 0.0
@@ -64,5 +72,6 @@ class GridRobotNode(OnboardNode):
         self._goals, self.wake_at = message, 0.0
 
     def _on_scan(self, message: OccupancyGrid) -> None:
-        now = self.now()
-        self.observe(messages.read_scan(message, self.frame, now), now)
+        assert self.robot is not None
+        self.wake_at = self.now()
+        self.robot.observe(messages.read_scan(message, self.frame), self.wake_at)

@@ -20,18 +20,17 @@ from gnn_planner.planner.model import Model
 from gnn_planner.planner.settings import Settings
 from gnn_planner.robot.recent_stats import RecentStats
 from gnn_planner.robot.robot import Robot
-from gnn_planner.robot.robot_status import Status
+from gnn_planner.robot.robot_status import State, Status
 from gnn_planner.robot.warm_up import load_kernels
 from gnn_planner.traffic.link import Network
-from gnn_planner.traffic.signals import Move, Observation
 from gnn_planner.traffic.timing import Timing
 from gnn_planner.uav.overhead_grid import resample_overhead
-from gnn_planner.world.frame import GridFrame, Pose
-from gnn_planner.world.grid import Blocked, Cell
+from gnn_planner.world.frame import Pose
+from gnn_planner.world.goal import Goal
 
 
 class OnboardNode(PolledNode):
-    """A subclass calls `join`, then `start_robot` once it has the map, then `observe`, and gives a body."""
+    """A subclass calls `join`, and then `start_robot` once it has the map."""
 
     def __init__(self) -> None:
         super().__init__("onboard")
@@ -58,27 +57,15 @@ class OnboardNode(PolledNode):
         self.switch.announce()
         return time.monotonic() + self.read_parameter("stop_wait", 3.0)
 
-    def start_robot(self, blocked: Blocked, frame: GridFrame, goal: Cell | None, terms: str = "") -> Robot:
-        """Teammates are believed only if they have the same `terms`."""
-        self.frame, self.wake_at = frame, 0.0
-        network = replace(self._network, run=self._network.run + terms)
-        self.robot = Robot(
-            self.model, self._settings, self._id, goal, blocked, network=network, timing=self._timing
-        )
+    def start_robot(self, robot: Robot, goal: Goal | None) -> None:
+        self.robot, self.frame = robot, robot.frame
+        robot.set_goal(goal)
         self.update_hold()
         overhead = names.in_fleet(self._network.fleet, names.OVERHEAD_MAP)
         self.listen(OccupancyGrid, overhead, self._on_overhead, LATCHED)
-        return self.robot
 
-    def observe(self, observation: Observation, now: float) -> None:
-        assert self.robot is not None
-        self.robot.observe(observation, now)
-        self.wake_at = now
-        if self._early_goal:
-            self._on_goal(self._early_goal)
-
-    def drive(self, move: Move) -> None:
-        raise NotImplementedError
+    def act(self) -> None:
+        """The robot has just been polled."""
 
     def missing_inputs(self) -> list[str]:
         """The topics that are silent."""
@@ -95,7 +82,7 @@ class OnboardNode(PolledNode):
     def on_listened(self) -> None:
         """The time to listen for teammates at the start is over."""
 
-    def on_new_goal(self, goal: Cell) -> None:
+    def on_new_goal(self, goal: Goal) -> None:
         pass
 
     def update_hold(self) -> None:
@@ -116,23 +103,28 @@ class OnboardNode(PolledNode):
             self.update_hold()
         if (robot := self.robot) is None:
             return now + self._report()
+        if self._early_goal and robot.cell:
+            self._on_goal(self._early_goal)
         output = robot.poll(now) if now >= robot.wake_at else None
         self._stats.count_steps(robot.counters["steps"], now)
         report_at = now + self._report()  # before the move, which may be the last of the run
         if output:
-            if output.move:
-                self.drive(output.move)
-            self._radio.tune(robot.tiles, robot.cell or (0, 0), robot.step)
+            self.act()
+            self._radio.tune(robot.tiles, robot.link.cell or (0, 0), robot.step)
             if output.packet:
                 self._radio.send(output.tile, output.packet)
         return min(robot.wake_at, report_at)
 
     def _status(self) -> Status:
-        status = self.robot.status if self.robot else Status("starting", "waiting for the map")
+        status = self.robot.status if self.robot else Status(State.STARTING, "waiting for the map")
         if status.state != "stopped" or self.switch.stopped:
             return status
         objection = self.objection()
-        return Status("stuck", objection) if objection else Status("starting", "listening for a fleet stop")
+        return (
+            Status(State.STUCK, objection)
+            if objection
+            else Status(State.STARTING, "listening for a fleet stop")
+        )
 
     def _report(self, answer: Status | None = None) -> float:
         """Returns the seconds until the next report is due. An `answer` to a goal is always sent."""
@@ -163,8 +155,8 @@ class OnboardNode(PolledNode):
             report,
             step=robot.step,
             cell=robot.cell,
-            goal=robot.goal,
-            goal_position=robot.goal and frame.centre(robot.goal)[:2],
+            goal=robot.goal_cell,
+            goal_position=robot.goal and robot.goal[:2],
             view=robot.cell and (*frame.centre(robot.cell), self.model.manifest.fov * frame.cell_size),
             cell_size=frame.cell_size,
             neighbours=tuple(robot.neighbours),
@@ -188,7 +180,7 @@ class OnboardNode(PolledNode):
                 self.on_new_goal(goal)
         except InputError as error:
             robot.reject_goal(refusal := error.cause)
-        self._report(Status("rejected", refusal) if refusal else Status("accepted"))
+        self._report(Status(State.REJECTED, refusal) if refusal else Status(State.ACCEPTED))
         self._wake()
 
     def _on_overhead(self, message: OccupancyGrid) -> None:

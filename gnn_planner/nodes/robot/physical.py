@@ -1,4 +1,4 @@
-"""A robot with wheels and a lidar, real or in Gazebo. It hosts a `Body` under the `Robot`."""
+"""A robot with wheels and a lidar, real or in Gazebo."""
 
 import math
 from dataclasses import replace
@@ -8,46 +8,50 @@ import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from sensor_msgs.msg import LaserScan
 
-from gnn_planner.driving.body import CONTROL_PERIOD, Body
-from gnn_planner.driving.pose_filter import Velocity
+from gnn_planner.driving.commands import STILL
+from gnn_planner.driving.driver import CONTROL_PERIOD
 from gnn_planner.driving.stamps import StampClock
-from gnn_planner.driving.sweep import Sweep
+from gnn_planner.driving.sweep import Sweep, sweep_duration
 from gnn_planner.fleet import names
 from gnn_planner.fleet.fleet import check_amcl_map
 from gnn_planner.fleet.fleet_file import read_fleet
 from gnn_planner.fleet.fleet_terms import terms_of
 from gnn_planner.formats.kept_file import KeptFile
-from gnn_planner.formats.scenarios import grid_of, open_file
 from gnn_planner.nodes import messages
 from gnn_planner.nodes.polled import seconds_of
 from gnn_planner.nodes.qos import LATCHED, NEWEST
 from gnn_planner.nodes.reports import Report
 from gnn_planner.nodes.robot.onboard import OnboardNode
-from gnn_planner.nodes.robot.pose_input import PoseInput
+from gnn_planner.nodes.robot.pose_input import PoseInput, Reading
 from gnn_planner.nodes.robot.restarts import Restarts
 from gnn_planner.nodes.robot.terms_exchange import TermsExchange
 from gnn_planner.nodes.robot.wheels import Wheels
-from gnn_planner.robot.robot_status import Status
+from gnn_planner.robot.robot_status import State, Status
+from gnn_planner.robot.warm_up import load_driving_kernels
+from gnn_planner.robot.wheeled import WheeledRobot
 from gnn_planner.traffic.link import Network
-from gnn_planner.traffic.signals import Move
 from gnn_planner.traffic.terms import format_terms
 from gnn_planner.world.frame import GridFrame, Pose
-from gnn_planner.world.grid import Blocked, Cell
+from gnn_planner.world.goal import Goal
+from gnn_planner.world.grid import Blocked
 from gnn_planner.world.gridding import FineMap, lay_grid
 
+_TILE = 32  # cells. Plans lead bodies, so a robot listens further afield than on the grid
 # Seconds
 _LOG_PERIOD = 1.0
 _LOG_AFTER = 5.0  # of the same trouble
 
 
 class PhysicalNode(OnboardNode):
+    robot: WheeledRobot | None
+
     def __init__(self) -> None:
         super().__init__()
         self._fleet = fleet = read_fleet(Path(self.read_parameter("fleet_file")))
         robot_id = fleet.robot_id(self.read_parameter("robot"))
         self._member = member = fleet.robots[robot_id]
-        self.fleet_size, self._fleet_timing = len(fleet.robots), fleet.robot_timing()
-        self._body: Body | None = None  # until there is a map
+        self.fleet_size = len(fleet.robots)
+        load_driving_kernels()
         self._scan_clock, self._pose_clock = StampClock(), StampClock()
         self._steer_at = self._log_at = -math.inf
         self._terms = ""
@@ -58,35 +62,27 @@ class PhysicalNode(OnboardNode):
         self._exchange = TermsExchange(self, fleet.name, member.name, self.update_hold)
         if not names.is_simulation(fleet.name):  # which has no life after its run
             self.stop_file = KeptFile(fleet.name, f"{member.name}.stop")
-        network = Network(fleet=names.in_fleet(fleet.name))
-        self.join(member.name, robot_id, fleet.settings, self._fleet_timing, network)
+        network = Network(fleet=names.in_fleet(fleet.name), tile=_TILE)
+        self.join(member.name, robot_id, fleet.settings, fleet.robot_timing(), network)
         if self.stop_file and self.stop_file.failure and member.goal:
             self._restarts.why_not_goal = "it could keep no record of whether its goal was replaced"
         self.listen(LaserScan, member.topics.scan_topic, self._on_scan, NEWEST)
         if fleet.map_topic:
             self.listen(OccupancyGrid, fleet.map_topic, self._on_map, LATCHED)
-        elif fleet.map:
-            opened = open_file(fleet.map, 1, fleet.cell_size)
-            self._start(*grid_of(opened, fleet.gridding), opened if isinstance(opened, FineMap) else None)
         else:
-            self._start(*fleet.grid(), None)
-
-    def drive(self, move: Move) -> None:
-        assert self._body is not None
-        self._body.command(move, self.now())
-        self._steer_at = -math.inf
+            self._start(*fleet.grid(), fleet.fine_map())
 
     def missing_inputs(self) -> list[str]:
-        body, now = self._body, self.now()
-        if body is None:
+        if self.robot is None:
             return [self.resolve_topic_name(self._fleet.map_topic)]
         scan_topic = self.resolve_topic_name(self._member.topics.scan_topic)
         if self._poses.fault:  # the poses come, and without them no scan is read
             return []
-        return [self._poses.awaited] * body.lacks_pose(now) + [scan_topic] * body.lacks_scan(now)
+        senses, now = self.robot.senses, self.now()
+        return [self._poses.awaited] * senses.lacks_pose(now) + [scan_topic] * senses.lacks_sweep(now)
 
     def pose(self) -> Pose | None:
-        return self._body.pose if self._body else None
+        return self.robot.pose if self.robot else None
 
     def objection(self) -> str:
         return self._exchange.objection
@@ -94,15 +90,21 @@ class PhysicalNode(OnboardNode):
     def on_listened(self) -> None:
         self._exchange.join()
 
-    def on_new_goal(self, goal: Cell) -> None:
-        self._restarts.note_goal(is_files=goal == self._files_goal)
+    def on_new_goal(self, goal: Goal) -> None:
+        files = self._member.goal
+        self._restarts.note_goal(
+            is_files=bool(files and math.dist(files[:2], goal[:2]) <= self._fleet.goal_tolerance)
+        )
+
+    def update_hold(self) -> None:
+        super().update_hold()
+        self._steer_at = -math.inf  # so that a stop does not wait for the next command
 
     def poll(self, now: float) -> float:
-        wake_at = super().poll(now)
         if now >= self._steer_at:
-            self._steer_at = now + 0.9 * CONTROL_PERIOD  # so that a coarse clock does not double it
-            self._steer(self.now())
-        return min(wake_at, self._steer_at)
+            self._steer_at = now + 0.95 * CONTROL_PERIOD  # so that a coarse clock does not add a tick
+            self._steer(now)
+        return min(super().poll(self.now()), self._steer_at)
 
     def finish(self) -> int:
         self._wheels.stop()
@@ -114,14 +116,15 @@ class PhysicalNode(OnboardNode):
     def _status(self) -> Status:
         status = super()._status()
         if status.state == "starting" and self._poses.lost:  # it will not start by itself
-            return Status("stuck", self._poses.fault)
-        return Status("idle", self._restarts.why_not_goal) if status.state == "idle" else status
+            return Status(State.STUCK, self._poses.fault)
+        return Status(State.IDLE, self._restarts.why_not_goal) if status.state == "idle" else status
 
     def _describe(self, status: Status) -> Report:
         failure = (self.stop_file and self.stop_file.failure) or self._restarts.file.failure
+        failure = failure and f"{failure}; give ROS_HOME a folder that outlasts a restart"
         return replace(
             super()._describe(status),
-            warning=failure and f"{failure}; give ROS_HOME a folder that outlasts a restart",
+            warning=failure or (self.robot.warning if self.robot else ""),
             terms=self._terms,
             initial_pose_topic=self._poses.initial_pose_topic,
         )
@@ -130,13 +133,11 @@ class PhysicalNode(OnboardNode):
         if now >= self._log_at:
             self._log_at = now + _LOG_PERIOD
             self._log_trouble(now)
-        velocity, robot, body, complaint = Velocity(), self.robot, self._body, self._wheels.check(now)
-        if robot and body:
+        velocity, complaint = STILL, self._wheels.check(now)
+        if robot := self.robot:
             self._poses.poll()
-            velocity = body.steer(
-                now, robot.next_cell, held=robot.stopped or bool(complaint or self._poses.fault)
-            )
-            robot.fault = self._poses.fault or body.fault or complaint
+            robot.fault = self._poses.fault or complaint
+            velocity = robot.steer(now)
         self._wheels.send(velocity, now)
         self._restarts.note_place(self._poses.bookmark(now), now, lost=self._poses.lost)
 
@@ -153,49 +154,42 @@ class PhysicalNode(OnboardNode):
             self.get_logger().warning(trouble)
 
     def _start(self, blocked: Blocked, frame: GridFrame, fine_map: FineMap | None) -> None:
-        fleet, member = self._fleet, self._member
-        known = blocked if fleet.settings.prior_map else np.zeros_like(blocked)
+        fleet, member, site = self._fleet, self._member, self._fleet.site(blocked, frame, fine_map)
         if member.topics.reads_amcl and not fleet.area:
             check_amcl_map(fleet.map or fleet.map_topic, frame)
-        terms = terms_of(fleet, self._fleet_timing, self.model.manifest, known, frame)
-        self._terms, self._files_goal = format_terms(terms), member.goal and frame.cell_at(*member.goal)
+        terms = terms_of(fleet, self._timing, self.model.manifest, site.blocked, frame)
+        self._terms = format_terms(terms)
         self._exchange.declare(terms)
-        goal = None if self._restarts.why_not_goal else self._files_goal
-        robot = self.start_robot(known, frame, goal, self._terms)
-        self._body = Body(
-            member.base,
-            frame,
-            known,
-            self._fleet_timing,
-            radius=fleet.radius,
-            turret_radius=fleet.turret_radius,
-            scan_reach=robot.scan_reach,
-            fine_map=fine_map if fleet.settings.prior_map else None,
+        # Teammates are believed only if they have the same terms.
+        network = replace(self._network, run=self._terms)
+        robot = WheeledRobot(
+            self.model, fleet.settings, self._id, site, member.base, network=network, timing=self._timing
         )
+        self.start_robot(robot, None if self._restarts.why_not_goal else member.goal)
 
     def _on_map(self, message: OccupancyGrid) -> None:
         """Only the first: every robot must keep the same grid."""
-        if self._body is None:
+        if self.robot is None:
             fine = messages.read_fine_map(message, self._fleet.map_topic)
             grid = lay_grid(fine, self._fleet.gridding)
             self._fleet.check_places(*grid)
             self._start(*grid, fine)
 
-    def _on_pose(self, pose: Pose, stamp: float) -> None:
-        if self._body:
-            self._body.locate(pose, self._local_time(self._pose_clock, stamp, 0.0))
+    def _on_pose(self, reading: Reading) -> None:
+        if self.robot:
+            self.robot.fix(reading.origin, reading.spread)
+            self.robot.track(reading.pose, self._local_time(self._pose_clock, reading.stamp, 0.0))
 
     def _on_scan(self, message: LaserScan) -> None:
-        if self._body is None:
+        if self.robot is None:
             return
         ranges = np.frombuffer(message.ranges, np.float32)
         sweep = Sweep(
             ranges, message.angle_min, message.angle_increment, message.range_min, message.range_max
         )
-        duration = abs(message.time_increment) * len(ranges)
+        duration = sweep_duration(message.time_increment, message.scan_time, len(ranges))
         time = self._local_time(self._scan_clock, seconds_of(message.header.stamp), duration)
-        if seen := self._body.sense(sweep, time, duration, self.now()):
-            self.observe(seen, self.now())
+        self.robot.sense(sweep, time, duration)
 
     def _local_time(self, clock: StampClock, stamp: float, least_age: float) -> float:
         if self.simulated_time is None:

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry as OdometryMessage
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.time import Time
 
+from gnn_planner.driving.localiser import Spread
 from gnn_planner.driving.odometry import Bookmark, LocalisedStream, Odometry
 from gnn_planner.errors import InputError
 from gnn_planner.fleet import names
@@ -23,19 +24,27 @@ from gnn_planner.world.frame import Pose
 _TYPES = {kind.__name__: kind for kind in (OdometryMessage, PoseStamped, PoseWithCovarianceStamped)}
 
 
+class Reading(NamedTuple):
+    pose: Pose  # in a frame in which it does not jump
+    stamp: float
+    origin: Pose  # of that frame, in the map
+    spread: Spread | None  # as the localiser states it
+
+
 class PoseInput:
-    """Calls `on_pose(pose, stamp)`, and `on_located(request)` when it has taken an initial pose."""
+    """Calls `on_pose(reading)`, and `on_located(request)` when it has taken an initial pose."""
 
     def __init__(
         self,
         node: PolledNode,
         member: Member,
         earlier: RestartRecord,
-        on_pose: Callable[[Pose, float], None],
+        on_pose: Callable[[Reading], None],
         on_located: Callable[[str], None],
     ) -> None:
         self._node, self._topics, self._on_pose, self._on_located = node, member.topics, on_pose, on_located
         self._name, self._misplaced = member.name, ""
+        self._spread: Spread | None = None
         topics, speeds = member.topics, (member.base.max_speed, member.base.max_turn_rate)
         self._tf = _listen_to_tf(node) if topics.pose_type == "tf" else None
         self._odometry: Odometry | None = None
@@ -91,12 +100,18 @@ class PoseInput:
         if not self._topics.odometry_topic and self._is_misplaced(message):
             return
         pose, stamp = _read(message)
-        if placed := self._source.update(pose, stamp, self._node.now()) if self._source else pose:
-            self._on_pose(placed, stamp)
+        if self._source and not self._source.update(pose, stamp, self._node.now()):
+            return
+        if not self._odometry:  # whose own covariance says nothing of its place in the map
+            self._spread = _spread_of(message)
+        self._on_pose(
+            Reading(pose, stamp, (self._odometry and self._odometry.origin) or Pose(), self._spread)
+        )
 
     def _on_fix(self, message: Any) -> None:
         if self._odometry and not self._is_misplaced(message):
             self._odometry.fix(*_read(message))
+            self._spread = _spread_of(message)
 
     def _on_initial_pose(self, message: PoseWithCovarianceStamped) -> None:
         pose = pose_of(message.pose.pose)
@@ -120,6 +135,17 @@ class PoseInput:
 
 def _read(message: Any) -> tuple[Pose, float]:
     return pose_of(getattr(message.pose, "pose", message.pose)), seconds_of(message.header.stamp)
+
+
+def _spread_of(message: Any) -> Spread | None:
+    """Along the covariance's longer axis. Zeros, as many nodes send, state nothing."""
+    if (covariance := getattr(message.pose, "covariance", None)) is None:
+        return None
+    xx, xy, yy, turn = covariance[[0, 1, 7, 35]].tolist()
+    variance = (xx + yy) / 2 + math.hypot((xx - yy) / 2, xy)
+    return (
+        (math.sqrt(variance), math.sqrt(turn)) if 0 < variance < math.inf and 0 <= turn < math.inf else None
+    )
 
 
 def _listen_to_tf(node: PolledNode) -> Any:

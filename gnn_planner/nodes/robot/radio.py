@@ -14,8 +14,7 @@ from gnn_planner.fleet import names
 from gnn_planner.nodes.messages import deserialise_packet, serialise_packet
 from gnn_planner.nodes.polled import PolledNode
 from gnn_planner.nodes.qos import RADIO
-from gnn_planner.traffic.link import Network
-from gnn_planner.traffic.signals import Tile
+from gnn_planner.traffic.link import Network, Tile
 from gnn_planner.world.grid import Cell
 
 _LINGER_STEPS = 4  # before a tile that is out of range is closed

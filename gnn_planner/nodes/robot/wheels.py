@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from gnn_planner.bringup.processes import node_process
 from gnn_planner.bringup.supervisor import start_process, stop_processes
-from gnn_planner.driving.pose_filter import Velocity
+from gnn_planner.driving.commands import Velocity
 from gnn_planner.driving.watchdog import SILENCE
 from gnn_planner.fleet.robot_topics import RobotTopics
 from gnn_planner.nodes.polled import PolledNode

@@ -14,12 +14,12 @@ from gnn_planner.nodes.qos import LATCHED, RELIABLE
 from gnn_planner.nodes.reports import Report
 from gnn_planner.nodes.simulation.referee import RefereeNode
 from gnn_planner.nodes.stop_switch import StopSwitch
+from gnn_planner.robot.on_grid import Observation
 from gnn_planner.simulation.grid.goal_delivery import GoalDelivery
 from gnn_planner.simulation.grid.grid_run import GridRun
 from gnn_planner.simulation.grid.grid_world import GridWorld
 from gnn_planner.simulation.lifelong import DEFAULT_STEPS
 from gnn_planner.simulation.progress import say
-from gnn_planner.traffic.signals import Observation
 from gnn_planner.world.goal import Goal
 from gnn_planner.world.grid import Cell
 

@@ -41,5 +41,6 @@ def draw_building(width: float, height: float, door: float, rng: np.random.Gener
         thing = (abs(along) < length / 2) & (abs(across) < depth / 2)
         if not (thing & doorways).any():
             solid |= thing
-    origin = Pose(*rng.uniform(-10, 10, 2).tolist(), float(rng.choice([0, rng.uniform(-math.pi, math.pi)])))
+    left, bottom = rng.uniform(-10, 10, 2).tolist()
+    origin = Pose(left, bottom, float(rng.choice([0, rng.uniform(-math.pi, math.pi)])))
     return FineMap("a drawn building", ~solid, _PIXEL, origin)

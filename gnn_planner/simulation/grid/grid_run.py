@@ -4,10 +4,10 @@ import math
 from typing import Protocol
 
 from gnn_planner.fleet.names import list_some, robot_name
+from gnn_planner.robot.on_grid import Observation
 from gnn_planner.simulation.grid.goal_delivery import REPEAT, GoalDelivery
 from gnn_planner.simulation.grid.grid_world import GridWorld
 from gnn_planner.simulation.progress import Pace, say
-from gnn_planner.traffic.signals import Observation
 from gnn_planner.world.grid import Cell
 
 PROGRESS_PERIOD = 2.0  # seconds
@@ -115,7 +115,7 @@ class GridRun:
         self.in_step, self.step_wanted = True, False
         self._rescan = set(self._world.unanswered)
         self._step_began_at = self._scanned_at = now
-        self._send_scans(now)  # before any move of this step can be executed
+        self._send_scans()  # before any move of this step can be executed
         self._host.send_poses()
 
     def _run_step(self, now: float) -> float:
@@ -132,11 +132,11 @@ class GridRun:
             return self._between_steps(now)
         if now >= self._scanned_at + _RESCAN_PERIOD:
             self._rescan, self._scanned_at = set(world.unanswered), now
-        self._send_scans(now)
+        self._send_scans()
         return min(deadline, self._scanned_at + _RESCAN_PERIOD)
 
-    def _send_scans(self, now: float) -> None:
+    def _send_scans(self) -> None:
         if robots := sorted(self._rescan):
             self._rescan.clear()
-            for robot, seen in zip(robots, self._world.observe(robots, now), strict=True):
+            for robot, seen in zip(robots, self._world.observe(robots), strict=True):
                 self._host.send_scan(robot, seen)

@@ -5,8 +5,8 @@ The world senses for each robot and executes the moves it is given. It counts co
 
 import numpy as np
 
+from gnn_planner.robot.on_grid import Observation
 from gnn_planner.simulation.scoreboard import Scoreboard
-from gnn_planner.traffic.signals import Observation
 from gnn_planner.world.grid import MOVES, WAIT, Cell, Paths
 from gnn_planner.world.scenario import Scenario
 from gnn_planner.world.sensing import sense
@@ -54,12 +54,12 @@ class GridWorld(Scoreboard):
             self.still_steps = 0
         return changed
 
-    def observe(self, robots: list[int], now: float) -> list[Observation]:
+    def observe(self, robots: list[int]) -> list[Observation]:
         """What each of these robots senses at this moment."""
         cells = self._cells[robots]
         scans = sense(self.scenario.blocked, self._cells, cells, self._scan_side)
         return [
-            Observation(time=now, cell=(row, col), scan=scan, step=self.step)
+            Observation(self.step, (row, col), scan)
             for (row, col), scan in zip(cells.tolist(), scans, strict=True)
         ]
 

@@ -1,0 +1,163 @@
+"""Drives a base along its robot's route: on floor that it holds, and no faster than its lidar allows. No I/O."""
+
+import math
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from gnn_planner.driving.base import Base
+from gnn_planner.driving.collision_monitor import Brakes, check_way, sees_towards
+from gnn_planner.driving.commands import STILL, Velocity
+from gnn_planner.driving.follower import BRAKING, Limits, follow, ramp, turn_to
+from gnn_planner.driving.goal_checker import GoalChecker
+from gnn_planner.driving.path_keeper import TRACKING_ERROR, PathKeeper, Point
+from gnn_planner.driving.paths import rest_of
+from gnn_planner.driving.senses import Senses
+from gnn_planner.driving.site import Site
+from gnn_planner.driving.teammates import Teammates
+from gnn_planner.traffic.packets import Packet
+from gnn_planner.traffic.route import Route
+from gnn_planner.world.frame import Pose
+
+# Seconds
+CONTROL_PERIOD = 0.1
+SAFE_LATENCY = 0.35  # that braking allows for, however quick the base has been
+_RETRY = 0.25  # after a search for a path that found none
+
+_CREEP = 0.02  # metres a second, below which a robot counts as held up
+_LEAST_SHARE = 0.3  # of its speed, for a robot whose pose is in doubt
+_ASTRAY = 0.05  # metres outside its strip
+
+
+class Block(Enum):
+    OBSTACLE = auto()  # anything that the lidar or the map shows, or a teammate's claim
+    BLIND = auto()
+
+
+class Holdup(NamedTuple):
+    block: Block
+    x: float  # in the grid's frame
+    y: float
+
+
+class Orders(NamedTuple):
+    """What the plan allows."""
+
+    clear: int  # visits of the route that may be driven
+    parking: Point | None  # where to stand in the last of them, if it matters
+    others: Sequence[Packet]
+
+
+class Driver:
+    def __init__(self, site: Site, base: Base, route: Route, senses: Senses, teammates: Teammates) -> None:
+        self.keeper = PathKeeper(site, base, route, senses, teammates)
+        self.goal: GoalChecker | None = None
+        self.holdup: Holdup | None = None  # what keeps it from its path, or from getting one
+        self._base, self._limits, self._radius = base, Limits.of(base), base.radius or site.radius
+        self._senses, self._commands = senses, senses.commands
+        self._sent_at = self._rest_at = self._ask_at = -math.inf
+        self._obstructed = False
+
+    @property
+    def stands(self) -> bool:
+        """Whether it has no path left."""
+        return len(self.keeper.path) <= 1
+
+    def is_at_rest(self, now: float) -> bool:
+        return now >= self._rest_at
+
+    def is_astray(self, pose: Pose) -> bool:
+        """Whether it is off the floor that it holds, as when it was carried or its pose has jumped."""
+        allowed = self.keeper.strip_radius - self._radius + _ASTRAY
+        return math.dist(rest_of(self.keeper.path, pose.x, pose.y)[0], pose[:2]) > allowed
+
+    def halt(self, now: float) -> Velocity:
+        """At once, and not ramped."""
+        self.holdup = None
+        return self._send(STILL, now)
+
+    def steer(self, pose: Pose, orders: Orders, now: float) -> Velocity:
+        keeper, commands = self.keeper, self._commands
+        coming = self._senses.pose_at(now + commands.latency)  # as the base acts on this command
+        keeper.release(pose)
+        if (
+            self.stands
+            and not keeper.is_asking
+            and self.is_at_rest(now)
+            and math.dist(keeper.path[0], pose[:2]) > 0.01
+        ):
+            keeper.stand(pose)
+        if self.goal:
+            self.goal.update(
+                pose, self._senses.error, stands=self.stands and (self.goal.is_placed or self.is_at_rest(now))
+            )
+        self._reserve(pose, coming, orders, now)
+        wanted = self._pursue(pose, coming)
+        if self.goal and self.goal.yaw is not None and self.goal.is_placed and not self.goal.is_turned:
+            wanted = turn_to(self._limits, coming, self.goal.yaw)
+        seconds = min(now - self._sent_at, 1.5 * CONTROL_PERIOD)
+        return self._send(ramp(self._base, commands.last, wanted, seconds), now)
+
+    def _reserve(self, pose: Pose, coming: Pose, orders: Orders, now: float) -> None:
+        keeper, speed = self.keeper, math.hypot(*self._commands.last[:2])
+        keeper.settle(pose, coming, orders.clear, now)
+        if keeper.is_asking or now < self._ask_at:
+            return
+        parking = orders.parking
+        if (
+            self.goal
+            and parking == self.goal.point
+            and self.stands
+            and math.dist(parking, pose[:2]) < self._radius
+        ):
+            # The last centimetres are judged at rest.
+            parking = None if self.goal.is_placed or not self.is_at_rest(now) else parking
+        points, skipped = keeper.lanes_ahead(pose, orders.clear, parking)
+        if not points and not self._obstructed:
+            keeper.stop = None
+        elif self._obstructed or keeper.is_running_short(points, speed):
+            found = keeper.ask(pose, points, skipped, orders.others, (speed, self._commands.latency), now)
+            self._ask_at = now + _RETRY * (self._obstructed or not found) * (self._obstructed or not speed)
+            keeper.settle(pose, coming, orders.clear, now)
+
+    def _pursue(self, pose: Pose, coming: Pose) -> Velocity:
+        keeper, senses, limits, last = self.keeper, self._senses, self._limits, self._commands.last
+        path = rest_of(keeper.path, coming.x, coming.y)
+        self.holdup, self._obstructed = keeper.stop and Holdup(Block.OBSTACLE, *keeper.stop), False
+        if len(path) < 2 or senses.sweep is None:
+            return STILL
+        speed, way = math.hypot(last.x, last.y), math.atan2(path[1, 1] - path[0, 1], path[1, 0] - path[0, 0])
+        course = way if limits.holonomic else coming.yaw
+        reaction = CONTROL_PERIOD + max(SAFE_LATENCY - self._commands.latency, 0.0)
+        brakes = Brakes(self._radius, BRAKING * limits.acceleration, reaction)
+        most, nearest, self._obstructed = check_way(
+            brakes, senses.returns, path, coming, course, pose.x, pose.y
+        )
+        self.holdup = Holdup(Block.OBSTACLE, *senses.returns[nearest, :2]) if most < _CREEP else None
+        if not sees_towards(senses.sweep, course - coming.yaw):
+            most, self.holdup = 0.0, Holdup(Block.BLIND, *path[0])
+            if limits.holonomic:
+                return turn_to(limits, coming, way)
+        # It must be able to stop within half of what its lidar reaches.
+        most = min(
+            most,
+            limits.speed * self._share_of_speed(),
+            math.sqrt(brakes.deceleration * senses.sweep.range_max / 2),
+        )
+        if math.dist(path[0], coming[:2]) > TRACKING_ERROR:
+            most = min(most, max(0.8 * speed, _LEAST_SHARE * limits.speed))
+        return Velocity(*follow(limits, path, coming, speed, most))
+
+    def _share_of_speed(self) -> float:
+        return min(max(self.keeper.most_error / (2 * self._senses.error + 1e-9), _LEAST_SHARE), 1.0)
+
+    def _send(self, velocity: Velocity, now: float) -> Velocity:
+        commands = self._commands
+        if velocity != STILL:
+            self._rest_at = math.inf
+        elif commands.last != STILL:
+            rolling = math.hypot(*commands.last[:2]) / self._base.acceleration
+            self._rest_at = now + commands.latency + rolling + CONTROL_PERIOD / 2
+        commands.add(velocity, now)
+        self._sent_at = now
+        return velocity

@@ -1,0 +1,32 @@
+"""Whether a robot is at its goal's position and heading. Poses are in the grid's frame."""
+
+import math
+
+from gnn_planner.driving.site import Site
+from gnn_planner.world.frame import Pose, wrap_angle
+from gnn_planner.world.goal import Goal
+
+_AIM = 0.5  # of a tolerance, within which a robot stops trying. The rest is left for its pose's error
+_SMALL_ERROR = 0.015  # metres. A pose that is any worse would keep a robot shuffling
+
+
+class GoalChecker:
+    """A robot that has reached the position does not go back for what it drifts as it turns."""
+
+    def __init__(self, site: Site, goal: Goal) -> None:
+        local = site.frame.origin.locate(Pose(goal.x, goal.y, goal.yaw or 0.0))
+        self.point, self.yaw = local[:2], None if goal.yaw is None else local.yaw
+        self.is_placed = self.is_turned = False
+        self._site = site
+
+    def update(self, pose: Pose, error: float, *, stands: bool) -> None:
+        """`stands` says that it has no path left to drive."""
+        doubt, miss = 2 * max(error - _SMALL_ERROR, 0.0), math.dist(pose[:2], self.point)
+        tolerance = self._site.goal_tolerance
+        self.is_placed = (
+            stands and miss <= (tolerance + 2 * error if self.is_placed else _AIM * tolerance) + doubt
+        )
+        tolerance = self._site.yaw_tolerance * (1.0 if self.is_turned else _AIM / 2) + doubt / 2
+        self.is_turned = self.is_placed and (
+            self.yaw is None or abs(wrap_angle(pose.yaw - self.yaw)) <= tolerance
+        )

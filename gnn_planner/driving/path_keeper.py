@@ -1,0 +1,196 @@
+"""Turns the cells that a robot has agreed into a path, and reserves that before the robot may drive it.
+
+A path always ends on the robot's own route, where it is first. So every robot can finish what it holds, and
+then stands where no robot that goes before it has to pass.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from gnn_planner.driving.base import Base
+from gnn_planner.driving.collision_monitor import MARGIN
+from gnn_planner.driving.obstacles import Obstacles
+from gnn_planner.driving.paths import length_of, outline, rest_of
+from gnn_planner.driving.returns import KIND, MAPPED, TEAMMATE
+from gnn_planner.driving.senses import Senses
+from gnn_planner.driving.shaping import Style, shape_path
+from gnn_planner.driving.site import Site
+from gnn_planner.driving.teammates import CLAIM_CELLS, Teammates
+from gnn_planner.traffic.packets import Packet, Visit
+from gnn_planner.traffic.route import Route
+from gnn_planner.traffic.strips import MAX_CORNERS, Capsules, Points, Strip, distance_to_segment
+from gnn_planner.world.frame import Pose
+
+Point = tuple[float, float]
+
+# Metres
+TRACKING_ERROR = 0.04  # by which a robot may be beside its path
+_LANE_SPARE = 0.015  # that the strips of two robots in adjacent cells leave, each
+_OUTLINE_SPARE = 0.012  # that a path keeps from a claim, since its strip is only its outline
+_FROM_WALLS = 0.03
+_LANES_AHEAD = 3  # moves of a teammate's route, which a short cut keeps off
+_SIGMAS = 3  # standard deviations of pose error that are reserved
+
+
+class _Request(NamedTuple):
+    path: Points
+    visits: list[Visit]  # the start of the route, up to the last cell that the path takes care of
+    made_at: float
+
+
+class PathKeeper:
+    def __init__(self, site: Site, base: Base, route: Route, senses: Senses, teammates: Teammates) -> None:
+        self.path: Points = np.empty((0, 2))  # held, from the robot on
+        self.stop: Point | None = None  # where the last try to go further ended, if it was cut short
+        self._site, self._base, self._route, self._senses, self._teammates = (
+            site,
+            base,
+            route,
+            senses,
+            teammates,
+        )
+        self._reservations, self._radius = teammates.reservations, base.radius or site.radius
+        self._request: _Request | None = None
+        self._round_trip = 0.0  # seconds that requests have lately taken
+        size = site.frame.cell_size
+        self._spacing = size / math.ceil(size / min(self._radius, 0.15))
+        # Any more, and robots could not pass in adjacent cells.
+        self.most_error = max(size / 2 - site.radius - TRACKING_ERROR - _LANE_SPARE, 0.0)
+
+    @property
+    def is_asking(self) -> bool:
+        return self._request is not None
+
+    @property
+    def is_vague(self) -> bool:
+        """Whether its pose error is more than it can reserve floor for."""
+        return _SIGMAS * self._senses.error > self.most_error
+
+    @property
+    def strip_radius(self) -> float:
+        return self._radius + TRACKING_ERROR + min(_SIGMAS * self._senses.error, self.most_error)
+
+    def stand(self, pose: Pose) -> None:
+        """Give up all floor but the spot on which the robot is at rest."""
+        self.path, self._request = np.array([pose[:2]]), None
+        self._reservations.withdraw()
+        self._reservations.hold(Strip.along(self.path, self.strip_radius))
+
+    def release(self, pose: Pose) -> None:
+        """The floor that the robot has passed."""
+        if len(self.path) > 1:
+            self.path = rest_of(self.path, pose.x, pose.y)
+            assert self._reservations.held is not None
+            self._reservations.hold(
+                Strip.along(outline(self.path)[:MAX_CORNERS], self._reservations.held.radius)
+            )
+
+    def settle(self, pose: Pose, coming: Pose, clear: int, now: float) -> None:
+        """Take the path that was asked for, if it has been granted. The robot will soon be at `coming`."""
+        if (request := self._request) is None:
+            return
+        reservations, visits = self._reservations, self._route.visits
+        if len(request.visits) > clear or visits[: len(request.visits)] != request.visits:
+            reservations.withdraw()
+        elif reservations.settle(now):
+            self._round_trip = max(now - request.made_at, 0.7 * self._round_trip)
+            path = rest_of(request.path, pose.x, pose.y)
+            # A grant that came late may be for a turning that the robot has passed.
+            if _off(path, coming) < _off(self.path, coming) + TRACKING_ERROR / 2:
+                assert reservations.wanted is not None
+                self.path = path
+                reservations.hold(reservations.wanted)
+                self._route.advance(len(request.visits) - 1)
+            reservations.withdraw()
+        if reservations.wanted is None:
+            self._request = None
+
+    def lanes_ahead(self, pose: Pose, clear: int, parking: Point | None) -> tuple[list[Point], int]:
+        """The points beyond the held path that may be asked for, and how many visits lie before the first.
+
+        `parking` is where in its last cell the robot is to stand, if it matters.
+        """
+        grid, visits, end = self._site.grid, self._route.visits, (self.path[-1, 0], self.path[-1, 1])
+        points: list[Point] = [grid.centre(cell)[:2] for _, cell in visits[:clear]]
+        if parking and len(points) == len(visits):
+            points[-1] = parking
+        elif len(points) == 1:
+            points = [parking] if parking else []
+        while len(points) > 1 and math.dist(points[-1], pose[:2]) > CLAIM_CELLS * grid.cell_size:
+            points.pop()
+        if points and distance_to_segment(*end, *points[0], *points[min(1, len(points) - 1)]) < 0.01:
+            return points[1:], 1
+        return points, 0
+
+    def is_running_short(self, points: list[Point], speed: float) -> bool:
+        """Whether more floor is worth a request."""
+        size, left = self._site.frame.cell_size, length_of(self.path)
+        needed = speed * (1.0 + self._round_trip + speed / self._base.acceleration) + size
+        return left < needed or (len(points) >= 2 or left < (CLAIM_CELLS - 2) * size)
+
+    def ask(
+        self,
+        pose: Pose,
+        points: list[Point],
+        skipped: int,
+        others: Iterable[Packet],
+        lead: tuple[float, float],
+        now: float,
+    ) -> bool:
+        """For a path on through `points`. `lead` is the robot's speed and its latency. Returns if one is found."""
+        (speed, latency), held = lead, len(self.path)
+        corners = np.concatenate([self.path, np.reshape(points, (-1, 2))])
+        if not speed:
+            corners[0] = pose[:2]
+        style = Style(
+            spacing=self._spacing,
+            comfort=0.1 + 0.12 * self._base.max_speed + self._senses.error,
+            width=1.1 * self._site.frame.cell_size,
+            fixed=speed * (latency + self._round_trip + 0.1),
+            lead_in=speed and self._spacing + 0.2 * speed,
+        )
+        path, reached, x, y = shape_path(self._obstacles(pose, others, now), corners, held, style)
+        self.stop = None if math.isnan(x) else (x, y)
+        if reached < held - 1 or len(corners := outline(path)) > MAX_CORNERS:
+            return False
+        if points and reached < held and math.dist(path[-1], self.path[-1]) < self._spacing / 2:
+            return False
+        passed = max(reached - held + skipped, 0)
+        self._request = _Request(path, self._route.visits[: passed + 1], now)
+        self._reservations.request(Strip.along(corners, self.strip_radius), now)
+        return True
+
+    def _obstacles(self, pose: Pose, others: Iterable[Packet], now: float) -> Obstacles:
+        returns, radius = self._senses.returns, self._radius
+        kinds = returns[:, KIND]
+        return Obstacles(
+            self._site.walls,
+            returns[(kinds > MAPPED) & (kinds < TEAMMATE)],
+            *self._teammates.claims_near(pose.x, pose.y, now),
+            self._lanes_of(others),
+            from_walls=radius + _FROM_WALLS,
+            from_returns=radius + 2 * MARGIN,
+            from_claims=self.strip_radius + _OUTLINE_SPARE,
+        )
+
+    def _lanes_of(self, others: Iterable[Packet]) -> Capsules:
+        """Their next moves, apart from those that must wait for this robot anyway."""
+        grid, own, lanes, radius = (
+            self._site.grid,
+            {cell for _, cell in self._route.visits},
+            [],
+            self.strip_radius,
+        )
+        for packet in others:
+            for (_, one), (_, other) in zip(packet.route[:_LANES_AHEAD], packet.route[1:], strict=False):
+                if other in own:
+                    break
+                lanes.append((*grid.centre(one)[:2], *grid.centre(other)[:2], radius))
+        return np.array(lanes).reshape(-1, 5)
+
+
+def _off(path: Points, pose: Pose) -> float:
+    return math.dist(rest_of(path, pose.x, pose.y)[0], pose[:2])

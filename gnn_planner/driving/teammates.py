@@ -1,0 +1,124 @@
+"""The other robots, as a driver knows them from their claims. Lengths are metres, in the grid's frame."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from gnn_planner.driving.obstacles import NO_CAPSULES
+from gnn_planner.driving.returns import KIND, MOVER, TEAMMATE
+from gnn_planner.driving.senses import Senses
+from gnn_planner.driving.site import Site
+from gnn_planner.traffic.packets import Packet
+from gnn_planner.traffic.reservations import Reservations, Sender
+from gnn_planner.traffic.strips import Capsules, Strip, gap_at
+from gnn_planner.world.grid import Cell
+
+CLAIM_CELLS = 5  # from a robot, within which its claim ends
+_REACH_CELLS = CLAIM_CELLS + 2  # from a request, within which a teammate must acknowledge it
+
+# Seconds for which a silent teammate keeps its floor. One that the lidar has seen is left to the lidar sooner.
+_KEPT_IF_SEEN, _KEPT_IF_UNSEEN = 10.0, 600.0
+_CLOSE = 2.0  # metres, within which a teammate in plain view must show
+_MISSES = 10  # sweeps
+_BEHIND_BY = 1.0  # metres by which a teammate may be ahead of what it last said
+
+
+class Teammates:
+    def __init__(self, site: Site, robot: int, boot: int, silence: float, now: float) -> None:
+        self.reach = _REACH_CELLS * site.frame.cell_size
+        self.reservations = Reservations(robot, boot, silence, now, self.reach)
+        self.packets: dict[int, Packet] = {}  # the latest with a claim
+        self._site, self._silence = site, silence
+        self._seen: set[int] = set()
+        self._misses: Counter[int] = Counter()
+
+    @property
+    def never_seen(self) -> list[int]:
+        """Those that the lidar should have shown by now."""
+        return sorted(robot for robot, misses in self._misses.items() if misses >= _MISSES)
+
+    def hear(self, packet: Packet, now: float) -> bool:
+        """Returns whether it waits for an acknowledgement."""
+        if (claim := packet.claim) is None:
+            return False
+        self.reservations.hear((packet.sender, packet.boot), packet.serial, claim, now)
+        self.packets[packet.sender] = packet
+        if not claim.ticket or not (held := self.reservations.held):
+            return False
+        return self.reservations.is_in_reach(held, claim.wanted or claim.held, self._site.frame.cell_size)
+
+    def update(self, now: float) -> None:
+        """Forget those that have restarted, left, or been silent for long."""
+        others, held = self.reservations.others, self.reservations.held
+        for sender in self.silent(now):
+            (robot, _), (_, claim, at) = sender, others[sender]
+            restarted = any(other[0] == robot and heard.at > at for other, heard in others.items())
+            far = held and math.dist(held.start, claim.held.start) > 2 * self.reach
+            if restarted or far or now - at > (_KEPT_IF_SEEN if robot in self._seen else _KEPT_IF_UNSEEN):
+                self.reservations.forget(sender)
+
+    def silent(self, now: float) -> list[Sender]:
+        return [
+            sender for sender, heard in self.reservations.others.items() if now - heard.at >= self._silence
+        ]
+
+    def all_in_touch(self, now: float) -> bool:
+        return len(self.reservations.in_touch(now)) >= self._site.robots - 1
+
+    def vouched_for(self, x: float, y: float, now: float) -> Capsules:
+        """The lines, with no width, on which teammates are that reservations keep apart from this robot."""
+        lines = []
+        for sender in self.reservations.in_touch(now):
+            held = self.reservations.others[sender].claim.held
+            if math.dist(held.start, (x, y)) < self.reach and not self.packets[sender[0]].vague:
+                lines.append(held.first_stretch(_BEHIND_BY))
+        return np.concatenate(lines) if lines else NO_CAPSULES
+
+    def claims_near(self, x: float, y: float, now: float) -> tuple[Capsules, Capsules]:
+        """Of those that stand or are silent, and of those that drive."""
+        parked, moving = [NO_CAPSULES], [NO_CAPSULES]
+        for _, claim, at in self.reservations.others.values():
+            if math.dist(claim.held.start, (x, y)) < 2 * self.reach:
+                stands = now - at >= self._silence or (claim.held.is_spot and not claim.wanted)
+                (parked if stands else moving).extend(
+                    strip.capsules for strip in (claim.held, claim.wanted) if strip
+                )
+        return np.concatenate(parked), np.concatenate(moving)
+
+    def owner_at(self, x: float, y: float, radius: float) -> Sender | None:
+        """Of the floor that a robot at x and y would need."""
+        gaps = {
+            sender: min(gap_at(strip.capsules, x, y) for strip in (claim.held, claim.wanted) if strip)
+            for sender, (_, claim, _) in self.reservations.others.items()
+        }
+        return min((sender for sender in gaps if gaps[sender] < radius), key=gaps.__getitem__, default=None)
+
+    def cells_of(self, senders: Iterable[Sender]) -> set[Cell]:
+        """Those through which their strips run."""
+        grid, cells = self._site.grid, set[Cell]()
+        for sender in senders:
+            for x0, y0, x1, y1, _ in self.reservations.others[sender].claim.held.capsules.tolist():
+                shares = np.linspace(
+                    0, 1, 2 + int(2 * math.hypot(x1 - x0, y1 - y0) / grid.cell_size)
+                ).tolist()
+                cells.update(grid.cell_at(x0 + share * (x1 - x0), y0 + share * (y1 - y0)) for share in shares)
+        return cells
+
+    def look_for(self, senses: Senses, now: float) -> None:
+        """Note which of them the last sweep shows, and which it should have."""
+        lidar, sweep, returns = senses.swept_from, senses.sweep, senses.returns
+        assert sweep is not None
+        for sender in self.reservations.in_touch(now):
+            held: Strip = self.reservations.others[sender].claim.held
+            if sender[0] in self._seen or (distance := math.dist(held.start, lidar[:2])) > _CLOSE:
+                continue
+            small = returns[(returns[:, KIND] >= MOVER) & (returns[:, KIND] <= TEAMMATE), :2].tolist()
+            bearing = math.atan2(held.start[1] - lidar.y, held.start[0] - lidar.x) - lidar.yaw
+            ray = round((bearing - sweep.angle_min) / sweep.angle_increment) % len(sweep.ranges)
+            if any(gap_at(held.first_stretch(_BEHIND_BY), *point) < held.radius for point in small):
+                self._seen.add(sender[0])
+                del self._misses[sender[0]]
+            elif sweep.ranges[ray] > distance + held.radius:
+                self._misses[sender[0]] += 1
