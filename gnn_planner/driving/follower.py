@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.driving.base import Base
 from gnn_planner.driving.commands import Velocity
@@ -13,7 +15,7 @@ from gnn_planner.world.frame import Pose, wrap_angle
 BRAKING = 0.7  # of the acceleration limit, which leaves some for correcting
 _SETTLING = 0.2  # seconds: the time constant of the last centimetres
 _LOOK_AHEAD = (0.12, 0.4)  # metres at least, and seconds of driving
-_SPIN = (0.3, 0.6)  # radians off course, between which a differential base goes from driving to turning
+_SPIN = (0.15, 0.45)  # radians off course, between which a differential base goes from driving to turning
 _TURN_SHARE = 0.8  # of the turn rate that a bend may use
 _BEND_ENTRY = 0.25  # metres in which the turn rate must build up
 
@@ -42,27 +44,27 @@ def speed_to_reach(final: float, distance: float, deceleration: float, reaction:
 def follow(limits: Limits, path: Points, pose: Pose, speed: float, most: float) -> tuple[float, float, float]:
     """The velocity for a robot at the path's start that is doing `speed`, and may do `most`."""
     stop, braking = next_stop(path), BRAKING * limits.acceleration
-    along = 0.0
+    reach = max(_LOOK_AHEAD[0], _LOOK_AHEAD[1] * (speed / 2 if limits.holonomic else max(speed, limits.speed / 2)))
+    along, bend = 0.0, 0.0  # the sharpest, before the point that it steers for
     for at in range(1, stop + 1):
+        curvature = _curvature(path, at) if at < stop else np.inf
+        bend = max(bend, curvature) if along < reach and at < stop else bend
         along += span(path, at - 1, at)
-        most = min(
-            most,
-            speed_to_reach(_bend_speed(limits, path, at) if at < stop else 0.0, along, braking, _SETTLING),
-        )
-    x, y = _point_ahead(path, stop, max(_LOOK_AHEAD[0], _LOOK_AHEAD[1] * speed / (1 + limits.holonomic)))
-    distance = math.hypot(x - pose.x, y - pose.y)
+        most = min(most, speed_to_reach(_bend_speed(limits, curvature), along, braking, _SETTLING))
+    x, y = _point_ahead(path, stop, reach)
     bearing = (math.atan2(y - pose.y, x - pose.x) - pose.yaw + math.pi) % math.tau - math.pi
     if limits.holonomic:
         return most * math.cos(bearing), most * math.sin(bearing), 0.0
-    curvature = 2 * math.sin(bearing) / distance
-    driving = min(max((_SPIN[1] - abs(bearing)) / (_SPIN[1] - _SPIN[0]), 0.0), 1.0)
-    forward = driving * min(most, limits.turn_rate / (abs(curvature) + 1e-9))
-    # Pursuit turns only as it drives, so a robot that is slow or held up turns on the spot.
-    spin = max(1 - driving, 1 - min(forward, speed + 0.05) / (0.4 * limits.speed), 0.0) * turn_rate(
-        limits, bearing
-    )
-    turn = min(forward, speed + 0.15 * limits.acceleration) * curvature + spin
-    return forward, 0.0, min(max(turn, -limits.turn_rate), limits.turn_rate)
+    curvature = 2 * abs(math.sin(bearing)) / math.hypot(x - pose.x, y - pose.y)
+    # What the path's own bend does not explain of the bearing is an error, which is turned out first.
+    error = max(abs(bearing) - bend * reach / 2, 0.0) if speed else abs(bearing)
+    driving = min(max((_SPIN[1] - error) / (_SPIN[1] - _SPIN[0]), 0.0), 1.0)
+    forward = driving * min(most, limits.turn_rate / (curvature + 1e-9))
+    coming = min(forward, speed + _SETTLING / 2 * limits.acceleration)
+    turn = max(coming * curvature, turn_rate(limits, error) * max(1 - coming / limits.speed, 0.0))
+    # Any faster, and it could not stop turning in time.
+    turn = min(turn, turn_rate(limits, error) + coming * min(bend, curvature), limits.turn_rate)
+    return forward, 0.0, math.copysign(turn, bearing)
 
 
 @cached_njit
@@ -73,10 +75,14 @@ def turn_rate(limits: Limits, angle: float) -> float:
 
 
 @cached_njit
-def _bend_speed(limits: Limits, path: Points, at: int) -> float:
+def _curvature(path: Points, at: int) -> float:
     before = math.atan2(path[at, 1] - path[at - 1, 1], path[at, 0] - path[at - 1, 0])
     after = math.atan2(path[at + 1, 1] - path[at, 1], path[at + 1, 0] - path[at, 0])
-    curvature = abs((after - before + math.pi) % math.tau - math.pi) / max(span(path, at, at + 1), 0.1) + 1e-9
+    return abs((after - before + math.pi) % math.tau - math.pi) / max(span(path, at, at + 1), 0.1) + 1e-9
+
+
+@cached_njit
+def _bend_speed(limits: Limits, curvature: float) -> float:
     if limits.holonomic:
         return math.sqrt(BRAKING * limits.acceleration / curvature)
     return min(
