@@ -133,7 +133,9 @@ class Driver:
         most, nearest, self._obstructed = check_way(
             brakes, senses.returns, path, coming, course, pose.x, pose.y
         )
-        self.holdup = Holdup(Block.OBSTACLE, *senses.returns[nearest, :2]) if most < _CREEP else None
+        self.holdup = None
+        if most < _CREEP:
+            most, self.holdup = 0.0, Holdup(Block.OBSTACLE, *senses.returns[nearest, :2])
         if not sees_towards(senses.sweep, course - coming.yaw):
             most, self.holdup = 0.0, Holdup(Block.BLIND, *path[0])
             if limits.holonomic:

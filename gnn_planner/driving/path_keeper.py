@@ -44,6 +44,7 @@ class _Request(NamedTuple):
 class PathKeeper:
     def __init__(self, site: Site, base: Base, route: Route, senses: Senses, teammates: Teammates) -> None:
         self.path: Points = np.empty((0, 2))  # held, from the robot on
+        self.length = 0.0  # of that
         self.stop: Point | None = None  # where the last try to go further ended, if it was cut short
         self._site, self._base, self._route, self._senses, self._teammates = (
             site,
@@ -65,6 +66,10 @@ class PathKeeper:
         return self._request is not None
 
     @property
+    def asked_at(self) -> float:
+        return self._request.made_at if self._request else math.inf
+
+    @property
     def is_vague(self) -> bool:
         """Whether its pose error is more than it can reserve floor for."""
         return _SIGMAS * self._senses.error > self.most_error
@@ -75,7 +80,7 @@ class PathKeeper:
 
     def stand(self, pose: Pose) -> None:
         """Give up all floor but the spot on which the robot is at rest."""
-        self.path, self._request = np.array([pose[:2]]), None
+        self.path, self.length, self._request = np.array([pose[:2]]), 0.0, None
         self._reservations.withdraw()
         self._reservations.hold(Strip.along(self.path, self.strip_radius))
 
@@ -83,6 +88,7 @@ class PathKeeper:
         """The floor that the robot has passed."""
         if len(self.path) > 1:
             self.path = rest_of(self.path, pose.x, pose.y)
+            self.length = length_of(self.path)
             assert self._reservations.held is not None
             self._reservations.hold(
                 Strip.along(outline(self.path)[:MAX_CORNERS], self._reservations.held.radius)
@@ -101,7 +107,7 @@ class PathKeeper:
             # A grant that came late may be for a turning that the robot has passed.
             if _off(path, coming) < _off(self.path, coming) + TRACKING_ERROR / 2:
                 assert reservations.wanted is not None
-                self.path = path
+                self.path, self.length = path, length_of(path)
                 reservations.hold(reservations.wanted)
                 self._route.advance(len(request.visits) - 1)
             reservations.withdraw()
@@ -113,13 +119,13 @@ class PathKeeper:
 
         `parking` is where in its last cell the robot is to stand, if it matters.
         """
-        grid, visits, end = self._site.grid, self._route.visits, (self.path[-1, 0], self.path[-1, 1])
-        points: list[Point] = [grid.centre(cell)[:2] for _, cell in visits[:clear]]
+        site, visits, end = self._site, self._route.visits, (self.path[-1, 0], self.path[-1, 1])
+        points: list[Point] = [site.centre(cell) for _, cell in visits[:clear]]
         if parking and len(points) == len(visits):
             points[-1] = parking
         elif len(points) == 1:
             points = [parking] if parking else []
-        while len(points) > 1 and math.dist(points[-1], pose[:2]) > CLAIM_CELLS * grid.cell_size:
+        while len(points) > 1 and math.dist(points[-1], pose[:2]) > CLAIM_CELLS * site.frame.cell_size:
             points.pop()
         if points and distance_to_segment(*end, *points[0], *points[min(1, len(points) - 1)]) < 0.01:
             return points[1:], 1
@@ -127,7 +133,7 @@ class PathKeeper:
 
     def is_running_short(self, points: list[Point], speed: float) -> bool:
         """Whether more floor is worth a request."""
-        size, left = self._site.frame.cell_size, length_of(self.path)
+        size, left = self._site.frame.cell_size, self.length
         needed = speed * (1.0 + self._round_trip + speed / self._base.acceleration) + size
         return left < needed or (len(points) >= 2 or left < (CLAIM_CELLS - 2) * size)
 
@@ -178,8 +184,8 @@ class PathKeeper:
 
     def _lanes_of(self, others: Iterable[Packet]) -> Capsules:
         """Their next moves, apart from those that must wait for this robot anyway."""
-        grid, own, lanes, radius = (
-            self._site.grid,
+        site, own, lanes, radius = (
+            self._site,
             {cell for _, cell in self._route.visits},
             [],
             self.strip_radius,
@@ -188,7 +194,7 @@ class PathKeeper:
             for (_, one), (_, other) in zip(packet.route[:_LANES_AHEAD], packet.route[1:], strict=False):
                 if other in own:
                     break
-                lanes.append((*grid.centre(one)[:2], *grid.centre(other)[:2], radius))
+                lanes.append((*site.centre(one), *site.centre(other), radius))
         return np.array(lanes).reshape(-1, 5)
 
 

@@ -98,14 +98,19 @@ def sort_returns(
         kind = _kind(xs[first:end], ys[first:end], ranges[first], stands_clear, sight, walls, teammates)
         # So few rays may all have hit one side of the turret.
         body = (sight.body + min(step * ranges[first], sight.turret_radius)) * (kind >= TURRET)
+        first_kept = kept
         kept = _thin(xs[first:end], ys[first:end], ranges[first:end], kind, body, sight, walls, returns, kept)
+        for at in range(first_kept, kept):  # teammates side by side look like one large thing
+            unmapped = returns[at, KIND] == CLUTTER or returns[at, KIND] == MOVER
+            if unmapped and gap_at(teammates, returns[at, X], returns[at, Y]) < sight.turret_radius + _GAP:
+                returns[at, BODY], returns[at, KIND] = sight.body, TEAMMATE
         for edge, depth in ((first, before), (end - 1, after)):
             hidden = 2 * (sight.body + sight.turret_radius)
             if sight.hides_teammates and kind < MOVER and end - first > 2 and depth > hidden:
-                beyond = hidden / ranges[edge]
+                beyond = hidden / 2 / ranges[edge]
                 returns[kept, X] = xs[edge] + (xs[edge] - sight.x) * beyond
                 returns[kept, Y] = ys[edge] + (ys[edge] - sight.y) * beyond
-                returns[kept, BODY], returns[kept, KIND] = 0.0, CORNER
+                returns[kept, BODY], returns[kept, KIND] = sight.body, CORNER
                 kept += 1
     return returns[:kept].copy()
 

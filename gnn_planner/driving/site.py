@@ -9,7 +9,7 @@ import numpy as np
 from gnn_planner.driving.distance_field import DistanceField, measure_distances
 from gnn_planner.world.clearance import GOAL_TOLERANCE, YAW_TOLERANCE
 from gnn_planner.world.frame import GridFrame
-from gnn_planner.world.grid import Blocked
+from gnn_planner.world.grid import Blocked, Cell
 from gnn_planner.world.gridding import FineMap
 
 _PIXEL = 0.05  # metres, where the map is only a grid
@@ -40,6 +40,11 @@ class Site:
         split = max(min(round(size / _PIXEL), math.isqrt(_MOST_PIXELS // self.blocked.size)), 2)
         free = np.repeat(np.repeat(~self.blocked[::-1], split, axis=0), split, axis=1)
         return measure_distances(free, size / split, 0.0, 0.0)
+
+    def centre(self, cell: Cell) -> tuple[float, float]:
+        """In the grid's own frame."""
+        size = self.frame.cell_size
+        return (cell[1] + 0.5) * size, (self.frame.height - cell[0] - 0.5) * size
 
     @cached_property
     def grid(self) -> GridFrame:

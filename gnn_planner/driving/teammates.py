@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -21,8 +21,9 @@ _REACH_CELLS = CLAIM_CELLS + 2  # from a request, within which a teammate must a
 # Seconds for which a silent teammate keeps its floor. One that the lidar has seen is left to the lidar sooner.
 _KEPT_IF_SEEN, _KEPT_IF_UNSEEN = 10.0, 600.0
 _CLOSE = 2.0  # metres, within which a teammate in plain view must show
-_MISSES = 10  # sweeps
-_BEHIND_BY = 1.0  # metres by which a teammate may be ahead of what it last said
+_ROUGHLY = 0.2  # metres
+_OVERLAP = 0.02  # metres, that rounding explains
+_LOOK_PERIOD, _MISSES = 0.5, 6  # seconds between looks for one, and how many in vain prove it unseen
 
 
 class Teammates:
@@ -31,6 +32,8 @@ class Teammates:
         self.reservations = Reservations(robot, boot, silence, now, self.reach)
         self.packets: dict[int, Packet] = {}  # the latest with a claim
         self._site, self._silence = site, silence
+        self._vouched: dict[int, Strip] = {}
+        self._look_at = -math.inf
         self._seen: set[int] = set()
         self._misses: Counter[int] = Counter()
 
@@ -50,7 +53,7 @@ class Teammates:
         return self.reservations.is_in_reach(held, claim.wanted or claim.held, self._site.frame.cell_size)
 
     def update(self, now: float) -> None:
-        """Forget those that have restarted, left, or been silent for long."""
+        """Forget those that have restarted, left, or been silent for long, and check on the rest."""
         others, held = self.reservations.others, self.reservations.held
         for sender in self.silent(now):
             (robot, _), (_, claim, at) = sender, others[sender]
@@ -58,23 +61,26 @@ class Teammates:
             far = held and math.dist(held.start, claim.held.start) > 2 * self.reach
             if restarted or far or now - at > (_KEPT_IF_SEEN if robot in self._seen else _KEPT_IF_UNSEEN):
                 self.reservations.forget(sender)
+        # Floor that was taken while two robots were out of touch may be held by both.
+        self._vouched = {
+            robot: theirs
+            for robot, boot in self.reservations.in_touch(now)
+            if (theirs := others[robot, boot].claim.held) and held and not self.packets[robot].vague and held.gap_to(theirs) > -_OVERLAP
+        }
 
     def silent(self, now: float) -> list[Sender]:
         return [
             sender for sender, heard in self.reservations.others.items() if now - heard.at >= self._silence
         ]
 
-    def all_in_touch(self, now: float) -> bool:
-        return len(self.reservations.in_touch(now)) >= self._site.robots - 1
+    def are_all_placed(self, far_off: Mapping[int, float], now: float) -> bool:
+        """Whether reservations or distance keep every teammate apart. `far_off` is when each was heard afar."""
+        placed = {robot for robot, at in far_off.items() if now - at < self._silence}
+        return len(placed | self._vouched.keys()) >= self._site.robots - 1
 
-    def vouched_for(self, x: float, y: float, now: float) -> Capsules:
-        """The lines, with no width, on which teammates are that reservations keep apart from this robot."""
-        lines = []
-        for sender in self.reservations.in_touch(now):
-            held = self.reservations.others[sender].claim.held
-            if math.dist(held.start, (x, y)) < self.reach and not self.packets[sender[0]].vague:
-                lines.append(held.first_stretch(_BEHIND_BY))
-        return np.concatenate(lines) if lines else NO_CAPSULES
+    def vouched_for(self) -> Capsules:
+        """The lines, with no width, on which those are that reservations keep apart from this robot."""
+        return np.concatenate([NO_CAPSULES, *(held.first_stretch for held in self._vouched.values())])
 
     def claims_near(self, x: float, y: float, now: float) -> tuple[Capsules, Capsules]:
         """Of those that stand or are silent, and of those that drive."""
@@ -86,6 +92,11 @@ class Teammates:
                     strip.capsules for strip in (claim.held, claim.wanted) if strip
                 )
         return np.concatenate(parked), np.concatenate(moving)
+
+    def places(self, robot: int | None) -> list[tuple[float, float]]:
+        """Of one teammate or of all, roughly, so that they change as they drive."""
+        starts = (heard.claim.held.start for sender, heard in self.reservations.others.items() if robot in (None, sender[0]))
+        return [(x // _ROUGHLY, y // _ROUGHLY) for x, y in starts]
 
     def owner_at(self, x: float, y: float, radius: float) -> Sender | None:
         """Of the floor that a robot at x and y would need."""
@@ -110,14 +121,17 @@ class Teammates:
         """Note which of them the last sweep shows, and which it should have."""
         lidar, sweep, returns = senses.swept_from, senses.sweep, senses.returns
         assert sweep is not None
+        if now < self._look_at:
+            return
+        self._look_at = now + _LOOK_PERIOD
+        small = returns[(returns[:, KIND] >= MOVER) & (returns[:, KIND] <= TEAMMATE), :2].tolist()
         for sender in self.reservations.in_touch(now):
             held: Strip = self.reservations.others[sender].claim.held
             if sender[0] in self._seen or (distance := math.dist(held.start, lidar[:2])) > _CLOSE:
                 continue
-            small = returns[(returns[:, KIND] >= MOVER) & (returns[:, KIND] <= TEAMMATE), :2].tolist()
             bearing = math.atan2(held.start[1] - lidar.y, held.start[0] - lidar.x) - lidar.yaw
             ray = round((bearing - sweep.angle_min) / sweep.angle_increment) % len(sweep.ranges)
-            if any(gap_at(held.first_stretch(_BEHIND_BY), *point) < held.radius for point in small):
+            if any(gap_at(held.first_stretch, *point) < held.radius for point in small):
                 self._seen.add(sender[0])
                 del self._misses[sender[0]]
             elif sweep.ranges[ray] > distance + held.radius:

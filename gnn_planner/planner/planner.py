@@ -60,17 +60,19 @@ class Planner:
         # With delayed hops: the features that wait for the next step, each at its place in the record.
         self._held_back = np.zeros((len(ids), manifest.hops * manifest.message_bytes), np.uint8)
 
-    def decide(self, step: int, cells: Cells, scans: Scans) -> Generator[Records, Inbox, Proposals]:
+    def decide(self, step: int, cells: Cells, scans: Scans, *, resting: bool = False) -> Generator[Records, Inbox, Proposals]:
         """Yields the records to broadcast in each of `rounds`, and is sent what was heard in it.
 
         The scans' robots are read only after the beacons are in, so a host may mark them in place until then.
+        A step in which the robots are `resting` adds nothing to their frustration.
         """
         cells, scans = np.ascontiguousarray(cells, np.int32), np.ascontiguousarray(scans, np.uint8)
         settings, maps = self._settings, self.beliefs.maps
         beacons = self._observer.announce(cells, scans)
         situation = Situation(int(step), self._ids, cells, scans, beacons, self._progress)
         announce_queues(self._queues, cells, beacons)
-        track_frustration(self._progress, step, cells, beacons, maps.nearest)
+        if not resting:
+            track_frustration(self._progress, step, cells, beacons, maps.nearest)
         if settings.escape:
             self._escapes.announce(situation)
         inbox = (yield _as_records(beacons)).read_as(BEACON)

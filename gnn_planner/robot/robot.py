@@ -128,6 +128,7 @@ class Robot(ABC):
         origin = self.link.codec.peek(data)
         if origin and origin[0] != self.id and self.link.is_far(*origin):
             self.counters["frames_received"] += 1
+            self.link.far_off[origin[0]] = now
             return
         try:
             self.hear(self.link.codec.decode(data), now)
@@ -171,7 +172,8 @@ class Robot(ABC):
 
     def _begin(self, opening: Opening, now: float) -> None:
         self._steps.begin(opening, self.goal_cell, now)
-        self._progress.count_step(self.cell or opening.cell, None if self._must_hold(now) else self.goal_cell)
+        if not opening.rests:
+            self._progress.count_step(opening.cell, None if self._must_hold(now) else self.goal_cell)
 
     def _next_state(self, now: float) -> Status:
         """The first state that applies."""

@@ -13,7 +13,6 @@ from gnn_planner.driving.driver import Block, Driver, Orders
 from gnn_planner.driving.goal_checker import GoalChecker
 from gnn_planner.driving.joining import nearest_cell
 from gnn_planner.driving.path_keeper import Point
-from gnn_planner.driving.paths import length_of
 from gnn_planner.driving.senses import Senses, Spread
 from gnn_planner.driving.site import Site
 from gnn_planner.driving.sweep import Sweep
@@ -41,8 +40,11 @@ _GLITCH = 1.0  # for which a robot keeps its route while it cannot drive
 _CLAIM_PERIOD = 0.15  # while it drives, or packets are being lost
 _ASKS_AFTER = 0.7  # of standing, that a parked teammate make room
 _MAKES_ROOM_FOR = 3.0
+_HOLDS_UP_FOR = 3.0
 # Of standing, before it plans anew
 _OBSTACLE_PATIENCE, _TEAMMATE_PATIENCE, _ORDER_PATIENCE = 1.5, 3.0, 6.0
+
+_COMPANY = 3  # moves, within which robots' plans bear on each other
 
 
 class Mode(Enum):
@@ -80,7 +82,7 @@ class WheeledRobot(Robot):
         self._mode, self._turn = Mode.JOINING, Turn(1, 1, None)
         self._off_grid = False
         self._blocked_by: int | None = None
-        self._steered_at = self._claimed_at = self._step_at = self._halt_until = (
+        self._steered_at = self._claimed_at = self._halt_until = (
             self._makes_room_until
         ) = -math.inf
         self._claim_at = math.inf
@@ -137,7 +139,7 @@ class WheeledRobot(Robot):
             self._recover(pose, now)
         else:
             velocity = driver.halt(now)
-            self._standstill.update(pose, now, content=True)
+            self._standstill.update(pose, None, now, content=True)
         if self._teammates.reservations.held:
             self._claim_at = min(self._claim_at, self._next_claim_at(now))
         self._state = self._next_state(now)
@@ -157,8 +159,7 @@ class WheeledRobot(Robot):
         idle = self._is_content() and self._driver.is_at_rest(now)
         if senses.is_unread(idle=idle):
             teammates.update(now)
-            x, y, _ = senses.swept_from
-            senses.read(teammates.vouched_for(x, y, now), hides_teammates=not teammates.all_in_touch(now))
+            senses.read(teammates.vouched_for(), hides_teammates=not teammates.are_all_placed(self.link.far_off, now))
             teammates.look_for(senses, now)
             self._survey.look(senses, now)
 
@@ -203,7 +204,7 @@ class WheeledRobot(Robot):
             self._makes_room_until = now + _MAKES_ROOM_FOR
         parking: Point | None = None
         if now < self._makes_room_until:
-            parking = self._site.grid.centre(route.visits[clear - 1].cell)[:2]
+            parking = self._site.centre(route.visits[clear - 1].cell)
         elif goal and clear == len(route.visits) and route.end == self.goal_cell:
             parking = goal.point
         return Orders(clear, parking, others)
@@ -211,23 +212,27 @@ class WheeledRobot(Robot):
     def _recover(self, pose: Pose, now: float) -> None:
         """A robot that has stood for long gives up its route, and may shun the cell that it could not enter."""
         standstill, driver, route = self._standstill, self._driver, self._steps.route
-        standstill.update(pose, now, content=self._is_content())
         holdup, owner = driver.holdup, self._owner_of_holdup()
+        cause: object = "an obstacle"
+        if content := self._is_content():
+            cause = None
+        elif not holdup or owner is not None:
+            cause = (owner, self._teammates.places(owner))
+        standstill.update(pose, cause, now, content=content)
         has_way = len(route.visits) > 1 or not driver.stands
         self._blocked_by = owner if has_way and now > standstill.since + _ASKS_AFTER else None
-        patience = (
-            _ORDER_PATIENCE if not holdup else _OBSTACLE_PATIENCE if owner is None else _TEAMMATE_PATIENCE
-        )
-        is_near = (
-            math.dist(self._site.grid.centre(route.visits[0].cell)[:2], pose[:2]) < 1.5 * self.frame.cell_size
-        )
-        if standstill.has_waited(patience, now) or (driver.stands and not is_near):
+        patience = _ORDER_PATIENCE if not holdup else _OBSTACLE_PATIENCE if owner is None else _TEAMMATE_PATIENCE
+        off_centre = math.dist(self._site.centre(route.visits[0].cell), pose[:2]) / self.frame.cell_size
+        if driver.stands and off_centre > 1.5:
+            self._mode = Mode.JOINING
+        elif (has_way or holdup) and standstill.has_waited(patience, now):
             standstill.try_again(now)
+            self.counters["recoveries"] += 1
             if holdup and (cell := self._cell_ahead(pose)):
                 self._survey.shun(cell, now, lasting=owner is None)
-            if has_way or holdup or not is_near:
-                self.counters["recoveries"] += 1
+            if holdup:
                 self._mode = Mode.JOINING
+            route.cut(1)
 
     def _cell_ahead(self, pose: Pose) -> Cell | None:
         grid = self._site.grid
@@ -261,18 +266,16 @@ class WheeledRobot(Robot):
                 self._open(now)
             elif steps.current and steps.current.is_over:
                 return due_at
-            steps.proceed(
-                now, may_move=self._mode == Mode.DRIVING and self._cells_ahead() < self._pacing.most
-            )
+            steps.proceed(now, may_move=not self._is_fixed() and len(steps.route.visits) <= MAX_AHEAD)
             if steps.current and not steps.current.is_over:
-                break
-            self._step_at = now + self._pacing.pause(steps.waits)
+                return self._next_step_at(now)
+            self._pacing.end_step(steps.waits, now)
             if steps.has_news and self.neighbours:  # who must hear the verdict before the next step hides it
                 return now
         return math.inf
 
     def _next_step_at(self, now: float) -> float:
-        steps = self._steps
+        steps, pacing = self._steps, self._pacing
         if not steps.route.visits:
             return math.inf
         if (current := steps.current) is None or current.next_cell != steps.route.end:
@@ -280,9 +283,11 @@ class WheeledRobot(Robot):
         if self._is_fixed():
             return math.inf
         if steps.latest_step(of_routes=False) > current.step + (not current.is_over):
-            return now
-        wants = self.goal_cell not in (None, steps.route.end) and self._cells_ahead() < self._pacing.wanted
-        return max(self._step_at, now) if wants and current.is_over else math.inf
+            # A robot that can plan no further holds up the knot that it is in, or the others would mill about.
+            is_full = self._cells_ahead() >= MAX_AHEAD and self._has_company()
+            return max(pacing.ended_at + _HOLDS_UP_FOR * is_full, now)
+        wants = current.is_over and self.goal_cell not in (None, steps.route.end)
+        return max(pacing.due_at, now) if wants and self._cells_ahead() < pacing.wanted else math.inf
 
     def _open(self, now: float) -> None:
         steps, teammates, cell = self._steps, self._teammates, self._steps.route.end
@@ -291,7 +296,12 @@ class WheeledRobot(Robot):
         view = StepView(self._survey.scan(cell, self.fov, now), cell, self.fov)
         view.paint(self._teammates_in_the_way(now), WALL)
         self.link.aside = {robot for robot, _ in teammates.reservations.deaf}
-        self._begin(Opening(step, cell, view), now)
+        # A slow robot that planned far ahead would keep faster ones waiting where it has yet to pass.
+        rests = self._cells_ahead() >= (MAX_AHEAD if self._has_company() else self._pacing.wanted + 1)
+        self._begin(Opening(step, cell, view, rests=rests), now)
+
+    def _has_company(self) -> bool:
+        return bool(self.link.peers_within(self._steps.route.end, _COMPANY))
 
     def _teammates_in_the_way(self, now: float) -> set[Cell]:
         """The cells of those that will not make way."""
@@ -300,7 +310,7 @@ class WheeledRobot(Robot):
         return teammates.cells_of({*teammates.silent(now), *reservations.deaf, *fixed})
 
     def _cells_ahead(self) -> float:
-        return len(self._steps.route.visits) - 1 + length_of(self._driver.keeper.path) / self.frame.cell_size
+        return len(self._steps.route.visits) - 1 + self._driver.keeper.length / self.frame.cell_size
 
     def _is_fixed(self) -> bool:
         return self._off_grid or (self._mode == Mode.HALTED and self._halt_until == math.inf)
@@ -315,7 +325,7 @@ class WheeledRobot(Robot):
     def _start_trip(self) -> None:
         self._driver.goal = self.goal and GoalChecker(self._site, self.goal)
         self._steps.route.cut(1)
-        self._step_at = -math.inf
+        self._pacing.start_trip()
         self._survey.start_trip()
         if self._site.mapped:
             self._steps.forget_obstacles()
@@ -341,7 +351,6 @@ class WheeledRobot(Robot):
     def _packet(self, now: float) -> Packet:
         packet = super()._packet(now)
         packet.fixed, packet.vague = self._is_fixed(), self._driver.keeper.is_vague
-        packet.full = self._cells_ahead() >= self._pacing.most
         if now >= min(self._claim_at, self._claimed_at + self.link.timing.heartbeat):
             packet.claim, packet.blocked_by = self._teammates.reservations.claim(now), self._blocked_by
             self._claimed_at, self._claim_at = now, math.inf
@@ -375,7 +384,7 @@ class WheeledRobot(Robot):
                 return f"its lidar shows nothing ahead of {place}; check lidar_no_return, lidar_blind and lidar_yaw"
             owner = self._owner_of_holdup()
             return f"{'an obstacle' if owner is None else f'robot {owner}'} is in its way at {place}"
-        if driver.keeper.is_asking and (awaited := self._teammates.reservations.awaited(now)):
+        if now > driver.keeper.asked_at + _GLITCH and (awaited := self._teammates.reservations.awaited(now)):
             return f"robot {awaited[0][0]} does not answer its request for the floor beyond {self._place(visits[0].cell)}"
         if turn.after is not None and turn.clear < len(visits):
             return f"waiting for robot {turn.after} to pass {self._place(visits[turn.clear].cell)}"

@@ -34,6 +34,7 @@ class Link:
         sizes = [round_.size for round_ in planner.rounds]
         self.codec = Codec(network.fleet, network.run, f"{digest} {sizes} {planner.r_comm}", sizes)
         self.peers: dict[int, Peer] = {}
+        self.far_off: dict[int, float] = {}  # when each robot was last heard out of reach
         self.aside: set[int] = set()  # peers that do not hear this robot
         self.tile: Tile = (0, 0)
         self.tiles: frozenset[Tile] = frozenset()

@@ -31,6 +31,7 @@ class Opening(NamedTuple):
     view: StepView
     present: Set[Cell] | None = None  # where the other robots are, if a sensor says so. Each is waited for
     silent: Set[Cell] = frozenset()  # those of them that are not
+    rests: bool = False  # it will stay, through no fault of its plan
 
 
 class Negotiation:
@@ -44,7 +45,8 @@ class Negotiation:
         self.round = 0
         self._link, self._opening, self._rounds = link, opening, planner.rounds
         self._awaited: set[int] = set()  # robots without whose records the round cannot end yet
-        self._decision = planner.decide(self.step, np.array([self.cell], np.int32), opening.view.scans)
+        cells = np.array([self.cell], np.int32)
+        self._decision = planner.decide(self.step, cells, opening.view.scans, resting=opening.rests)
         link.publish(next(self._decision).tobytes())
 
     @property
@@ -76,7 +78,7 @@ class Negotiation:
         if self.phase == DECIDING:
             self._decide(now)
         if self.phase == CONTESTING:
-            self.phase = self._contest(robot) if may_move else STAYING
+            self.phase = self._contest(robot) if may_move and not self._opening.rests else STAYING
         if self.phase == CONTESTING and not self._wait_until(
             self._round_began_at + self._link.timing.patience, now
         ):

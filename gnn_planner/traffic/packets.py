@@ -33,7 +33,7 @@ _VERDICT = struct.Struct("<BIB")  # move, priority, links
 _CLAIM = struct.Struct("<IHBBB")  # ticket, who is in the way, the bytes of both strips, acks
 _LENGTH = struct.Struct("<H")
 _CHECK = struct.Struct("<I")
-_MISSED, _FIXED, _FULL, _VAGUE, _CLAIMS = (1 << bit for bit in range(2, 7))  # flags, above the phase
+_MISSED, _FIXED, _VAGUE, _CLAIMS = (1 << bit for bit in range(2, 6))  # flags, above the phase
 _NOBODY = MAX_ID + 1
 _OLDEST = 2**14 - 1  # steps: a move of a route takes two bytes, its age above its direction
 
@@ -59,7 +59,6 @@ class Packet:
     records: tuple[bytes, ...] = ()  # the latest ones, oldest first, without their trailing zeros
     route: tuple[Visit, ...] = ()  # up to `next_cell`. The first visit's step is not sent, and reads as 0
     fixed: bool = False  # it cannot drive, so it will not make way
-    full: bool = False  # it has planned as far ahead of its wheels as it may
     vague: bool = False  # its pose may be further out than its claim allows for
     claim: Claim | None = None
     blocked_by: int | None = None  # with a claim: the parked robot that it cannot get past
@@ -102,7 +101,7 @@ class Codec:
         claim = _pack_claim(packet.claim, packet.blocked_by) if packet.claim else b""
         if _TAGS.size + _HEADER.size + len(plan + claim + records) + _CHECK.size > MAX_PACKET_BYTES:
             claim = b""
-        flags = packet.phase | _MISSED * packet.missed | _FIXED * packet.fixed | _FULL * packet.full
+        flags = packet.phase | _MISSED * packet.missed | _FIXED * packet.fixed
         flags |= _VAGUE * packet.vague | _CLAIMS * bool(claim)
         origin = (packet.sender, packet.boot, packet.serial, packet.step, *packet.cell)
         header = _HEADER.pack(*origin, flags, packet.published, len(moves), len(packet.records))
@@ -139,7 +138,7 @@ class Codec:
         at, rounds = _TAGS.size + _HEADER.size, len(self._sizes)
         packet = Packet(sender, boot, serial, step, (row, col), flags & 3, published=published)
         packet.missed, packet.fixed = bool(flags & _MISSED), bool(flags & _FIXED)
-        packet.full, packet.vague = bool(flags & _FULL), bool(flags & _VAGUE)
+        packet.vague = bool(flags & _VAGUE)
         if packet.phase != DECIDING:
             packet.move, packet.priority, packet.links = _VERDICT.unpack_from(body, at)
             at += _VERDICT.size

@@ -80,7 +80,7 @@ class Stepper:
             self._aim = aim
         opening.view.paint([opening.cell], ROBOT)
         self.current = Negotiation(self._planner, link, opening, now)
-        self.waits += 1
+        self.waits += not opening.rests
         link.counters["steps"] += 1
 
     def proceed(self, now: float, *, may_move: bool) -> None:

@@ -17,6 +17,7 @@ Capsules: TypeAlias = NDArray[np.float64]  # (count, 5): x and y of both ends, a
 MAX_CORNERS = 24
 _HEAD = struct.Struct("<Hii")  # millimetres: the radius and the first point. Offsets from that follow
 _OFFSET_BYTES = 4
+_FIRST_STRETCH = 1.0
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,10 @@ class Strip:
     def capsules(self) -> Capsules:
         return _join(np.frombuffer(self.data, "<i2", offset=_HEAD.size), *self.start, self.radius)
 
-    def first_stretch(self, length: float) -> Capsules:
-        """Its middle line, with no width, for so far."""
-        return _first_stretch(self.capsules, length)
+    @cached_property
+    def first_stretch(self) -> Capsules:
+        """The start of its middle line, with no width: where its owner may have got to since it spoke."""
+        return _first_stretch(self.capsules, _FIRST_STRETCH)
 
     def gap_to(self, other: "Strip") -> float:
         """Negative if they overlap."""
