@@ -58,8 +58,8 @@ BREAKS = {
     ),
     "keeps-old-acks": ("self._acked = set()", "pass", Case(MEETING, (2, 1), silences=1)),
     "ignores-serials": ("known and serial <= known.serial", "False", Case(MEETING, (1, 1))),
-    "ignores-held-floor": ("wanted.gap_to(claim.held) < allowed", "False", Case(SWAP, (1, 0))),
-    "ignores-wanted-floor": ("wanted.gap_to(claim.wanted) < allowed", "False", Case(MEETING, (1, 1))),
+    "ignores-held-floor": ("wanted.overlaps(claim.held, -allowed)", "False", Case(SWAP, (1, 0))),
+    "ignores-wanted-floor": ("wanted.overlaps(claim.wanted, -allowed)", "False", Case(MEETING, (1, 1))),
     "lower-id-does-not-wait": ("contested |= on_wanted", "pass", Case(MEETING, (1, 1), silences=1)),
     "does-not-listen-after-boot": (
         "self._asked_at = self._listening_since = now",

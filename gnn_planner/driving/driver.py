@@ -79,7 +79,7 @@ class Driver:
     def steer(self, pose: Pose, orders: Orders, now: float) -> Velocity:
         keeper, commands = self.keeper, self._commands
         coming = self._senses.pose_at(now + commands.latency)  # as the base acts on this command
-        keeper.release(pose)
+        keeper.release(pose, coming)
         if (
             self.stands
             and not keeper.is_asking

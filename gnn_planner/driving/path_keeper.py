@@ -13,7 +13,7 @@ import numpy as np
 from gnn_planner.driving.base import Base
 from gnn_planner.driving.collision_monitor import MARGIN
 from gnn_planner.driving.obstacles import Obstacles
-from gnn_planner.driving.paths import length_of, outline, rest_of
+from gnn_planner.driving.paths import length_of, next_stop, outline, rest_of
 from gnn_planner.driving.returns import KIND, MAPPED, TEAMMATE
 from gnn_planner.driving.senses import Senses
 from gnn_planner.driving.shaping import Style, shape_path
@@ -23,6 +23,7 @@ from gnn_planner.traffic.packets import Packet, Visit
 from gnn_planner.traffic.route import Route
 from gnn_planner.traffic.strips import MAX_CORNERS, Capsules, Points, Strip, distance_to_segment
 from gnn_planner.world.frame import Pose
+from gnn_planner.world.grid import moves_apart
 
 Point = tuple[float, float]
 
@@ -84,10 +85,12 @@ class PathKeeper:
         self._reservations.withdraw()
         self._reservations.hold(Strip.along(self.path, self.strip_radius))
 
-    def release(self, pose: Pose) -> None:
-        """The floor that the robot has passed."""
+    def release(self, pose: Pose, coming: Pose) -> None:
+        """The floor that the robot has passed. It turns at a corner as soon as it is `coming` to it."""
         if len(self.path) > 1:
             self.path = rest_of(self.path, pose.x, pose.y)
+            if math.dist(self.path[next_stop(self.path)], pose[:2]) < TRACKING_ERROR:
+                self.path = rest_of(self.path, coming.x, coming.y)
             self.length = length_of(self.path)
             assert self._reservations.held is not None
             self._reservations.hold(
@@ -191,6 +194,8 @@ class PathKeeper:
             self.strip_radius,
         )
         for packet in others:
+            if moves_apart(packet.route[0].cell, self._route.visits[0].cell) > 2 * CLAIM_CELLS:
+                continue
             for (_, one), (_, other) in zip(packet.route[:_LANES_AHEAD], packet.route[1:], strict=False):
                 if other in own:
                     break

@@ -62,11 +62,11 @@ class Teammates:
             if restarted or far or now - at > (_KEPT_IF_SEEN if robot in self._seen else _KEPT_IF_UNSEEN):
                 self.reservations.forget(sender)
         # Floor that was taken while two robots were out of touch may be held by both.
-        self._vouched = {
-            robot: theirs
-            for robot, boot in self.reservations.in_touch(now)
-            if (theirs := others[robot, boot].claim.held) and held and not self.packets[robot].vague and held.gap_to(theirs) > -_OVERLAP
-        }
+        self._vouched = {}
+        for sender in self.reservations.in_touch(now) if held else ():
+            theirs = others[sender].claim.held
+            if held and not self.packets[sender[0]].vague and not held.overlaps(theirs, _OVERLAP):
+                self._vouched[sender[0]] = theirs
 
     def silent(self, now: float) -> list[Sender]:
         return [

@@ -14,6 +14,7 @@ from gnn_planner.driving.sweep import Sweep
 from gnn_planner.planner.escape_search import load_escape_kernels
 from gnn_planner.planner.inbox import Inbox, link_neighbours
 from gnn_planner.planner.model import Model
+from gnn_planner.planner.noise import uniform
 from gnn_planner.planner.planner import Planner
 from gnn_planner.planner.settings import Settings
 from gnn_planner.traffic.strips import Strip, gap_at
@@ -57,9 +58,10 @@ def load_driving_kernels() -> None:
             robot.steer(now)
             robot.poll(now)
         strip = Strip.along(np.zeros((1, 2)), 1.0)
-        strip.gap_to(strip)
-        gap_at(strip.first_stretch(1.0), 0.0, 0.0)
+        strip.overlaps(strip)
+        gap_at(strip.first_stretch, 0.0, 0.0)
         turn_rate(Limits.of(Base()), 0.0)
+        uniform(0, 0, 0, 0)  # only a robot that has stood for a while draws its patience
 
 
 def _stand_still(model: Model, settings: Settings) -> None:

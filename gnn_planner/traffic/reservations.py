@@ -83,8 +83,8 @@ class Reservations:
         contested = False
         for (robot, _), (_, claim, at) in self.others.items():
             allowed = self._least_gap_allowed(wanted, claim.held)
-            on_held = wanted.gap_to(claim.held) < allowed
-            on_wanted = claim.wanted is not None and wanted.gap_to(claim.wanted) < allowed
+            on_held = wanted.overlaps(claim.held, -allowed)
+            on_wanted = claim.wanted is not None and wanted.overlaps(claim.wanted, -allowed)
             if on_held or (on_wanted and (robot < self._robot or now - at >= self._silence)):
                 self.withdraw()
                 return False
@@ -130,9 +130,9 @@ class Reservations:
     def _least_gap_allowed(self, wanted: Strip, other: Strip) -> float:
         """Robots that were put down too close may part, though they may come no closer."""
         assert self.held is not None
-        gap = self.held.gap_to(other)
-        if gap >= 0:
+        if not self.held.overlaps(other):
             return 0.0
+        gap = self.held.gap_to(other)
         # Rounding excuses only where the robot already is, or each request could creep a little closer.
         at_start = gap_at(other.capsules, *wanted.start) - wanted.radius
         return min(gap, max(at_start, gap - _ROUNDING)) - _FLOAT_ERROR

@@ -54,7 +54,9 @@ class Route:
         cells, after = {cell for _, cell in visits[1:]}, None
         for other in others if cells else ():
             for place, (entered, cell) in enumerate(other.route):
-                for own in range(1, sound) if cell in cells else ():
+                if cell not in cells:
+                    continue
+                for own in range(1, sound):
                     step = visits[own].step
                     if visits[own].cell != cell or (place and (step, robot) < (entered, other.sender)):
                         continue

@@ -52,15 +52,15 @@ class Stepper:
 
     def latest_step(self, *, of_routes: bool) -> int:
         """Of the neighbours, or of all whose routes come near. A later visit must have a later step."""
-        link, end = self._link, self.route.end
-        later = [peer.packet for peer in link.peers.values() if self.step < peer.packet.step < MAX_STEP // 2]
+        link, end, own = self._link, self.route.end, self.step
+        later = [peer.packet for peer in link.peers.values() if own < peer.packet.step < MAX_STEP // 2]
         if of_routes:
             near = (
                 one for one in later if any(moves_apart(cell, end) <= link.r_comm for _, cell in one.route)
             )
         else:
             near = (one for one in later if math.dist(one.cell, end) <= link.r_comm)
-        return max((packet.step for packet in near), default=self.step)
+        return max((packet.step for packet in near), default=own)
 
     def set_overhead(self, cells: NDArray[np.uint8]) -> None:
         self._planner.beliefs.set_overhead(cells)

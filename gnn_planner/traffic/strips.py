@@ -60,6 +60,15 @@ class Strip:
         """The start of its middle line, with no width: where its owner may have got to since it spoke."""
         return _first_stretch(self.capsules, _FIRST_STRETCH)
 
+    @cached_property
+    def extent(self) -> float:
+        """From its start, within which all of it lies."""
+        return _extent(self.capsules)
+
+    def overlaps(self, other: "Strip", depth: float = 0.0) -> bool:
+        """By more than `depth`. Most strips are too far apart for a closer look."""
+        return math.dist(self.start, other.start) < self.extent + other.extent and self.gap_to(other) < -depth
+
     def gap_to(self, other: "Strip") -> float:
         """Negative if they overlap."""
         return _least_gap(self.capsules, other.capsules)
@@ -77,6 +86,14 @@ def _join(offsets: np.ndarray, x: float, y: float, radius: float) -> Capsules:
         capsules[index, 2] = x + offsets[2 * index] / 1000
         capsules[index, 3] = y + offsets[2 * index + 1] / 1000
     return capsules
+
+
+@cached_njit
+def _extent(capsules: Capsules) -> float:
+    extent = 0.0
+    for _, _, x, y, radius in capsules:
+        extent = max(extent, math.hypot(x - capsules[0, 0], y - capsules[0, 1]) + radius)
+    return extent
 
 
 @cached_njit

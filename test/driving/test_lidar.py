@@ -1,112 +1,106 @@
+"""Driving by lidars as their drivers send them. test_sweep.py has how a single sweep is read."""
+
 import math
-import random
 
 import numpy as np
 import pytest
-from arena import RADIUS, TURRET, cast, wall_boxes, walls_of
+from fleets import HALL, ROOMS, Fleet, places_in
 
-from gnn_planner.driving.lanes import Lanes
-from gnn_planner.driving.lidar import Surroundings
-from gnn_planner.driving.sweep import clean_sweep
-from gnn_planner.world.frame import GridFrame, Pose
-from gnn_planner.world.sensing import FREE, ROBOT, UNSEEN, WALL
+from gnn_planner.driving.base import Base
+from gnn_planner.simulation.floor.faults import Faults
+from gnn_planner.simulation.floor.lidars import Lidar
+from gnn_planner.simulation.floor.obstacles import Box, Disc
+from gnn_planner.world.frame import Pose
+from gnn_planner.world.gridding import FineMap
 
-SIZE = 0.6
-
-
-def look(blocked, cell, offset, teammates=(), *, error=(0, 0, 0), change=lambda sweep: sweep, **lidar):
-    frame = GridFrame(*blocked.shape, SIZE)
-    pose = frame.centre(cell).compose(Pose(*offset))
-    sweep = change(cast(pose, wall_boxes(blocked, frame), SIZE, teammates))
-    lanes, believed = Lanes(frame, RADIUS), pose.compose(Pose(*error))
-    return Surroundings(clean_sweep(sweep, **lidar), believed, TURRET, lanes.in_corner).cells(lanes, cell, 2)
+OPEN_FLOOR = np.zeros((15, 15), bool)  # its far walls are out of a lidar's range
 
 
-def draw(scan):
-    return ["".join(".#R?"[kind] for kind in row) for row in scan]
+@pytest.mark.parametrize(
+    ("base", "lidar"),
+    [
+        (Base(lidar_upside_down=True, lidar_yaw=0.7), Lidar()),
+        (Base(), Lidar(rays=270, angle_min=-0.75 * math.pi, field=1.5 * math.pi)),
+        (Base(drive="holonomic"), Lidar(rays=180, angle_min=-math.pi / 2, field=math.pi)),
+        (Base(lidar_x=-0.032, lidar_yaw=math.pi, lidar_blind=(-0.3, 0.3)), Lidar(period=0.2)),
+    ],
+    ids=["upside down", "270 degrees", "180 degrees", "backwards and masked"],
+)
+def test_any_mount_and_field_of_view_gets_a_robot_round_an_unmapped_box(base, lidar):
+    fleet = Fleet(HALL, [(0, 5)], [(0, 0)], base=base, lidar=lidar)
+    fleet.floor.boxes.append(Box(1.5, 1.4, 0.6))
+    fleet.get_home(40)
 
 
-ROOM = walls_of("..... ..#.. ..... ..... .....")
-FRAME = GridFrame(5, 5, SIZE)
+def test_a_sweep_that_is_trimmed_to_its_first_and_last_return_is_clear_ahead():
+    lengths = []
+
+    def trim(sweep):
+        first, last = np.flatnonzero(np.isfinite(sweep.ranges))[[0, -1]]
+        lengths.append(last - first)
+        return sweep._replace(ranges=sweep.ranges[first : last + 1], angle_min=first * sweep.angle_increment)
+
+    fleet = Fleet(OPEN_FLOOR, [(7, 0)], [(7, 3)], base=Base(lidar_no_return="nan"))
+    fleet.filter_sweeps(trim)
+    fleet.get_home(15)
+    assert max(lengths) < 200
 
 
-def test_a_teammate_is_told_from_a_wall_and_what_they_hide_is_unseen():
-    scan = look(ROOM, (2, 2), (0, 0, 0.3), [FRAME.centre((2, 3))[:2]])
-    assert (scan[1, 2], scan[0, 2], scan[2, 3], scan[2, 4], scan[3, 2]) == (WALL, UNSEEN, ROBOT, UNSEEN, FREE)
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_real_lidars_no_return_is_clear_only_if_it_is_said_to_be(declared):
+    fleet = Fleet(OPEN_FLOOR, [(7, 0)], [(7, 3)], base=Base(lidar_no_return="zero" if declared else "inf"))
+    fleet.filter_sweeps(lambda sweep: sweep._replace(ranges=np.nan_to_num(sweep.ranges, posinf=0)))
+    fleet.run(15)
+    if declared:
+        assert fleet.is_home(0)
+    else:
+        state, reason = fleet.robot.status
+        assert state == "stuck" and "lidar_no_return" in reason and fleet.travelled[0] < 0.2
+        assert math.dist(places_in(reason)[0], fleet.pose[:2]) < 0.3
 
 
-@pytest.mark.parametrize(("along", "second_cell"), [(0.14, FREE), (0.24, ROBOT)])
-def test_a_teammate_shows_in_the_cell_that_its_body_reaches(along, second_cell):
-    scan = look(ROOM, (2, 2), (0, 0, 0), [FRAME.centre((3, 3)).compose(Pose(0, along))[:2]])
-    assert (scan[3, 3], scan[2, 3]) == (ROBOT, second_cell)
-
-
-def test_from_the_stop_line_a_robot_sees_round_both_corners_of_a_junction():
-    junction = walls_of("###.# ###.# ....# ###.# ###.#")
-    scan = look(junction, (2, 2), (0.14, 0, 0), [FRAME.centre((1, 3))[:2]])
-    assert draw(scan[1:4, 2:]) == ["#R#", "..#", "#.#"]
-
-
-@pytest.mark.parametrize(("name", "nothing"), [("zero", 0.0), ("nan", math.nan)])
-def test_a_real_lidars_no_return_is_clear_only_if_it_is_said_to_be(name, nothing):
-    hall, cell = np.zeros((15, 15), bool), (7, 2)
-
-    def as_real(sweep):
-        return sweep._replace(ranges=np.where(np.isinf(sweep.ranges), nothing, sweep.ranges))
-
-    assert (look(hall, cell, (0, 0, 0), change=as_real, no_return=name) == FREE).all()
-    assert look(hall, cell, (0, 0, 0), change=as_real)[2, 3] == UNSEEN
-
-
-@pytest.mark.parametrize("along", [0.0, 0.26])
-@pytest.mark.parametrize("declared", [False, True])
-def test_a_masked_sector_hides_no_teammate(declared, along):
-    turret = FRAME.centre((3, 3)).compose(Pose(0, along))
-    bearing = math.atan2(turret.y - 1.5, turret.x - 1.64)
-
-    def masked(sweep):
-        sweep.ranges[np.arange(-6, 7) + round(math.degrees(bearing))] = 0.0
-        return sweep
-
-    lidar = {"no_return": "zero", "blind": (bearing - 0.12, bearing + 0.12)} if declared else {}
-    scan = look(ROOM, (2, 2), (0.14, 0, 0), [turret[:2]], change=masked, **lidar)
-    assert scan[(2, 3) if along else (3, 3)] == UNSEEN
-
-
-def test_too_close_is_an_obstacle_and_a_sweep_may_be_partial_or_clockwise():
+def test_what_is_too_close_to_measure_is_an_obstacle():
     def touching(sweep):
-        sweep.ranges[:90] = -math.inf
+        sweep.ranges[np.arange(-30, 30)] = -math.inf
         return sweep
 
-    def front_half(sweep):
-        return sweep._replace(ranges=np.roll(sweep.ranges, 90)[:181], angle_min=-math.pi / 2)
-
-    def clockwise(sweep):
-        return sweep._replace(ranges=np.roll(sweep.ranges[::-1], 1), angle_increment=-sweep.angle_increment)
-
-    ahead = (0.01, 0.02, 0)
-    assert look(ROOM, (2, 2), ahead, change=touching)[2, 3] == WALL
-    assert draw(look(ROOM, (2, 2), ahead, change=front_half))[2] == "???.."
-    assert draw(look(ROOM, (2, 2), ahead, change=clockwise)) == draw(look(ROOM, (2, 2), ahead))
+    fleet = Fleet(".....", [(0, 0)], [(0, 4)])
+    fleet.filter_sweeps(touching)
+    assert fleet.states_after(15) == ["stuck"] and "obstacle" in fleet.robot.status.reason
+    assert fleet.pose.x < 0.35
 
 
-def test_a_cell_between_the_ends_of_a_full_circle_is_seen():
-    def short(sweep):
-        return sweep._replace(angle_min=0.51 * sweep.angle_increment, angle_increment=0.0174532)
+@pytest.mark.parametrize("no_return", ["inf", "zero"])
+def test_lost_rays_do_not_turn_walls_into_teammates(no_return):
+    options = {"base": Base(lidar_no_return=no_return), "faults": Faults(lost_rays=0.1)}
+    Fleet(ROOMS, [(0, 0), (3, 4)], [(3, 4), (0, 0)], **options).get_home(50)
 
-    assert look(ROOM, (2, 2), (0, 0, 0), change=short)[2, 3] == FREE
+
+@pytest.mark.parametrize(("aside", "mapped"), [(0.22, True), (0.28, False)])
+def test_a_post_beside_the_lane_is_not_taken_for_a_dead_robot(aside, mapped):
+    free = np.ones((36, 60), bool)  # the walls stand back, so that the post is clear of them
+    free[21:23, 23:25] = not mapped
+    fleet = Fleet(".....", [(0, 0)], [(0, 4)], fine_map=FineMap("floor", free, 0.05, Pose(0, -0.58)))
+    if not mapped:
+        fleet.floor.posts.append(Disc(1.2, 0.3 + aside, 0.035))
+    fleet.get_home(20)
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_no_teammate_reads_as_empty_and_no_wall_as_free(seed):
-    rng = random.Random(seed)
-    blocked = np.array([[rng.random() < 0.25 for _ in range(5)] for _ in range(5)])
-    blocked[2, 2] = False
-    free = [(row, col) for row, col in np.argwhere(~blocked).tolist() if (row, col) != (2, 2)]
-    taken = rng.sample(free, 4)
-    offset = (rng.uniform(-0.14, 0.14), rng.uniform(-0.02, 0.02), rng.uniform(-3, 3))
-    error = [rng.uniform(-0.02, 0.02) for _ in range(3)]
-    scan = look(blocked, (2, 2), offset, [FRAME.centre(cell)[:2] for cell in taken], error=error)
-    assert all(scan[cell] in (ROBOT, UNSEEN) for cell in taken), draw(scan)
-    assert np.isin(scan[blocked], (WALL, UNSEEN)).all(), draw(scan)
-    assert all(scan[cell] in (FREE, UNSEEN) for cell in free if cell not in taken), draw(scan)
+def test_robots_whose_lidars_miss_each_other_touch_nothing_and_say_so():
+    fleet = Fleet.crowd(0, robots=5, faults=Faults(blind=True, loss=0.3, delay=0.1)).get_home(90)
+    assert all("never shows robot" in robot.warning for robot in fleet.robots)
+
+
+@pytest.mark.parametrize("blind", [False, True])
+def test_the_warning_names_the_teammate_that_is_heard_and_not_seen(blind):
+    fleet = Fleet(HALL, [(1, 0), (1, 2)], [None, None], faults=Faults(blind=blind))
+    fleet.run(6)
+    assert "robot 1" in fleet.robot.warning if blind else fleet.robot.warning == ""
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_with_a_dead_radio_lidars_keep_robots_apart(seed):
+    fleet = Fleet.crowd(seed, robots=5, faults=Faults(seed=seed, loss=1.0))
+    fleet.run(30)
+    assert fleet.counters["frames_heard"] == 0 and fleet.travelled.sum() > 3
+    assert fleet.floor.contacts.least_gap > 0

@@ -1,13 +1,8 @@
-import math
-import random
-
-import numpy as np
 import pytest
-from arena import Arena
+from fleets import Fleet
 
-from gnn_planner.driving.pose_filter import Velocity
 from gnn_planner.driving.watchdog import Command, Watchdog
-from gnn_planner.world.scenario import draw_scenario
+from gnn_planner.simulation.floor.faults import Faults
 
 ZERO = (0.0, 0.0, 0.0)
 
@@ -45,29 +40,7 @@ def test_a_base_at_rest_gets_two_commands_a_second():
     assert set(sent) == {ZERO} and 18 <= len(sent) <= 21
 
 
-class FreezingArena(Arena):
-    """Each robot's node freezes for 1 to 3 s, about every 8 s. Its base keeps the last velocity."""
-
-    def __init__(self, *arguments, **options):
-        super().__init__(*arguments, **options)
-        self.watchdogs = [Watchdog() for _ in self.robots]
-        self.thaw_at, self.freezes = [-math.inf] * len(self.robots), random.Random(options["seed"])
-
-    def _tick(self, index, boxes):
-        kept, watchdog = self.velocities[index], self.watchdogs[index]
-        if self.now >= self.thaw_at[index]:
-            super()._tick(index, boxes)
-            watchdog.hear(Command(self.now, *self.velocities[index]))
-            if self.freezes.random() < 1 / 160:
-                self.thaw_at[index] = self.now + self.freezes.uniform(1, 3)
-        self.velocities[index] = Velocity(*watchdog.poll(self.now) or kept)
-
-
 @pytest.mark.parametrize("seed", [0, 13, 27])
-@pytest.mark.slow
 def test_robots_whose_nodes_freeze_get_home_and_touch_nothing(seed):
-    rng = np.random.default_rng(seed)
-    case = draw_scenario("case", rng.random((5, 5)) < 0.2, 4, rng)
-    arena = FreezingArena(case.blocked, case.starts.tolist(), case.goals.tolist(), seed=seed)
-    assert set(arena.finish(300)) == {"arrived"}
-    assert arena.least_gap > 0.02
+    fleet = Fleet.crowd(seed, faults=Faults(seed=seed, until=24, pauses=12, outage=3)).get_home(120)
+    assert fleet.counters["outages_on_the_move"] > 0 and fleet.floor.contacts.least_gap > 0.02

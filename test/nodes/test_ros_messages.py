@@ -10,7 +10,7 @@ from std_msgs.msg import MultiArrayDimension, UInt8MultiArray
 
 from gnn_planner.errors import InputError
 from gnn_planner.nodes import messages
-from gnn_planner.traffic.signals import Move, Observation
+from gnn_planner.robot.on_grid import Move, Observation
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.goal import Goal
 from gnn_planner.world.grid import UP
@@ -42,9 +42,9 @@ def test_a_message_that_is_no_packet_gives_no_bytes():
 @quick
 @given(arrays(np.uint8, (5, 5), elements=st.integers(0, 3)), st.integers(0, 29), st.integers(0, 99))
 def test_a_scan_keeps_its_cells_pose_and_step(scan, row, col):
-    message = messages.scan_message(Observation(0.0, (row, col), scan, step=7), TILTED)
-    seen = messages.read_scan(over_the_wire(message), TILTED, now=1.5)
-    assert (seen.time, seen.cell, seen.step) == (1.5, (row, col), 7)
+    message = messages.scan_message(Observation(7, (row, col), scan), TILTED)
+    seen = messages.read_scan(over_the_wire(message), TILTED)
+    assert (seen.cell, seen.step) == ((row, col), 7)
     assert np.array_equal(seen.scan, scan)
     assert messages.frame_of(message).centre((2, 2)) == pytest.approx(TILTED.centre((row, col)))
 
@@ -54,7 +54,7 @@ def test_an_uncertain_value_is_unseen_in_a_scan_and_blocked_in_a_map():
     message = messages.map_message(np.zeros((1, 1), bool), frame, known=True)
     for value in (1, 51, 99, -2):
         message.data[0] = value
-        assert messages.read_scan(message, frame, now=0.0).scan.item() == UNSEEN
+        assert messages.read_scan(message, frame).scan.item() == UNSEEN
         assert messages.read_map(message).all()
 
 
@@ -72,9 +72,9 @@ def test_a_map_starts_at_its_lower_left_corner_and_an_unknown_one_tells_only_its
 
 def test_only_the_five_moves_are_read_and_they_are_metres_in_the_map_frame():
     for move in range(5):
-        message = over_the_wire(messages.move_message(Move(3, move, (0, 0)), TILTED))
+        message = over_the_wire(messages.move_message(Move(3, move), TILTED))
         assert messages.read_move(message, TILTED) == (3, move)
-    message = messages.move_message(Move(0, UP, (0, 0)), TILTED)
+    message = messages.move_message(Move(0, UP), TILTED)
     here, there = TILTED.centre((5, 5)), TILTED.centre((4, 5))
     assert (message.vector.x, message.vector.y) == pytest.approx((there.x - here.x, there.y - here.y))
     for x in (1.0, 0.5, math.nan):

@@ -1,17 +1,19 @@
 """Robots on the grid world make the batch evaluator's moves, in whatever order their messages arrive."""
 
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
 
 from gnn_planner.planner.model import Model
 from gnn_planner.planner.settings import Settings
-from gnn_planner.robot.robot import Robot
+from gnn_planner.robot.on_grid import GridRobot
 from gnn_planner.simulation.batch.lockstep import run_scenarios
 from gnn_planner.simulation.grid.grid_world import GridWorld
 from gnn_planner.traffic.link import Network
 from gnn_planner.traffic.timing import Timing
+from gnn_planner.world.goal import Goal
 from gnn_planner.world.maps import maze_map, random_map
 from gnn_planner.world.scenario import Scenario, draw_scenario
 
@@ -20,18 +22,27 @@ PATIENT = Timing(silence=1e6, patience=1e6)
 
 def run_in_lockstep(scenario, model, settings, steps, *, seed=0, loss=0.0, timing=PATIENT, mute=()):
     """Packets arrive in a random order. Time passes only when nothing is in flight."""
-    rng, everyone = random.Random(seed), range(scenario.robots)
+    rng, everyone, frame = random.Random(seed), range(scenario.robots), scenario.frame
     robots = [
-        Robot(
-            model, settings, index, goal, scenario.blocked, network=Network(tile=6), timing=timing, boot=index
+        GridRobot(
+            model,
+            settings,
+            index,
+            scenario.blocked,
+            frame,
+            network=Network(tile=6),
+            timing=timing,
+            boot=index,
         )
-        for index, goal in enumerate(scenario.goals)
+        for index in everyone
     ]
+    for robot, goal in zip(robots, scenario.goals.tolist(), strict=True):
+        robot.set_goal(Goal(*frame.centre(goal)[:2]))
     world = GridWorld(scenario, scan_reach=robots[0].scan_reach, max_steps=steps)
     now, packets, scans = 0.0, [], [[] for _ in everyone]
 
     def send_scans(indices):
-        for index, seen in zip(indices, world.observe(indices, now), strict=True):
+        for index, seen in zip(indices, world.observe(indices), strict=True):
             scans[index].append(seen)
 
     send_scans(list(everyone))
@@ -44,19 +55,23 @@ def run_in_lockstep(scenario, model, settings, steps, *, seed=0, loss=0.0, timin
             listener, data = packets.pop(rng.randrange(len(packets)))
             robots[listener].receive(data, now)
         if now >= robots[index].wake_at:
-            data, tile, move = robots[index].poll(now)
+            data, tile = robots[index].poll(now)
             if data and index not in mute:
                 packets += [
                     (to, data) for to in everyone if tile in robots[to].tiles and rng.random() >= loss
                 ]
-            if move:
+            if move := robots[index].take_move():
                 send_scans(world.execute(index, move.step, move.move))
         if not world.waiting:
             world.end_step()
             send_scans(list(everyone))
         if not packets and not any(scans):
             now = max(now, min(robot.wake_at for robot in robots))
-    return world, sum(robot.counters["timeouts"] for robot in robots)
+    return world, robots
+
+
+def total(robots):
+    return sum((robot.counters for robot in robots), Counter())
 
 
 @pytest.mark.parametrize(
@@ -74,8 +89,8 @@ def test_paths_equal_the_batch_evaluators(generator, options, loss):
     rng = np.random.default_rng(len(str(options)))
     scenario = draw_scenario("crowd", generator(10, 10, 0.25, rng), 22, rng)
     model, settings = Model.load("default"), Settings(**options)
-    world, timeouts = run_in_lockstep(scenario, model, settings, 20, loss=loss)
-    assert (timeouts, world.collisions) == (0, 0)
+    world, robots = run_in_lockstep(scenario, model, settings, 20, loss=loss)
+    assert (total(robots)["timeouts"], world.collisions) == (0, 0)
     assert np.array_equal(world.paths, run_scenarios([scenario], model, settings, 20)[0].paths)
 
 
@@ -94,8 +109,8 @@ def test_paths_equal_the_batch_evaluators(generator, options, loss):
 def test_chains_and_rings_get_the_batch_evaluators_verdicts(shape, starts, goals):
     scenario = Scenario("chain", np.zeros(shape, bool), starts, goals)
     model, settings = Model.load("greedy"), Settings()
-    world, timeouts = run_in_lockstep(scenario, model, settings, 4)
-    assert timeouts == 0
+    world, robots = run_in_lockstep(scenario, model, settings, 4)
+    assert total(robots)["timeouts"] == 0
     assert np.array_equal(world.paths, run_scenarios([scenario], model, settings, 4)[0].paths)
 
 
@@ -103,7 +118,7 @@ def test_chains_and_rings_get_the_batch_evaluators_verdicts(shape, starts, goals
 def test_a_bad_radio_and_mute_robots_cost_timeouts_but_no_collision(seed):
     rng = np.random.default_rng(seed)
     scenario = draw_scenario("crowd", random_map(6, 6, 0.1, rng), 12, rng)
-    world, timeouts = run_in_lockstep(
+    world, robots = run_in_lockstep(
         scenario,
         Model.load("greedy"),
         Settings(),
@@ -113,6 +128,13 @@ def test_a_bad_radio_and_mute_robots_cost_timeouts_but_no_collision(seed):
         timing=Timing(patience=1),
         mute=(0, 1),
     )
-    assert timeouts > 0
+    assert total(robots)["timeouts"] > 0
     assert world.collisions == 0
     assert (world.paths[-1] != scenario.starts).any()
+
+
+def test_a_robot_sends_at_most_512_bytes_a_step_on_a_perfect_radio():
+    rng = np.random.default_rng(2)
+    scenario = draw_scenario("case", random_map(20, 20, 0.1, rng), 10, rng)
+    world, robots = run_in_lockstep(scenario, Model.load("default"), Settings(), 60)
+    assert world.all_home and 0 < total(robots)["bytes_sent"] <= 512 * total(robots)["steps"]

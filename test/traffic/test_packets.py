@@ -1,42 +1,58 @@
 import zlib
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gnn_planner.errors import InputError
-from gnn_planner.traffic.claims import SIDES, Grant, Request
 from gnn_planner.traffic.packets import (
     DECIDING,
-    MAX_GRANTS,
+    MAX_ACKS,
+    MAX_AHEAD,
+    MAX_ID,
     MAX_PACKET_BYTES,
     MAX_STEP,
     Codec,
     Packet,
     PacketError,
+    Visit,
 )
+from gnn_planner.traffic.reservations import Claim
+from gnn_planner.traffic.strips import MAX_CORNERS, Strip
+from gnn_planner.world.grid import beside
 
-SIZES = (24, 560, 468, 6)  # the largest that fit
+SIZES = (24, 700, 599, 6)  # the largest that fit
 CODEC = Codec("fleet", "run", "model", SIZES)
 QUICK = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 
 u16, u32 = st.integers(0, 2**16 - 1), st.integers(0, 2**32 - 1)
-cells, moves, sides = st.tuples(*[st.integers(0, 2047)] * 2), st.integers(0, 4), st.sampled_from(SIDES)
+cells, moves = st.tuples(*[st.integers(0, 2047)] * 2), st.integers(0, 4)
+corners = st.lists(st.tuples(*[st.integers(0, 30)] * 2), min_size=1, max_size=MAX_CORNERS)
+strips = st.builds(
+    lambda points, radius: Strip.along(np.array(points, float), radius), corners, st.floats(0, 2)
+)
+claims = st.builds(Claim, strips, st.none() | strips, u32, st.lists(u32, max_size=MAX_ACKS).map(tuple))
 
 
 @st.composite
 def packets(draw):
-    packet = Packet(draw(u16), draw(u32), draw(u32), draw(st.integers(0, MAX_STEP)), draw(cells), draw(moves))
-    packet.phase, packet.missed = draw(st.integers(0, 3)), draw(st.booleans())
+    packet = Packet(draw(u16), draw(u32), draw(u32), draw(st.integers(0, MAX_STEP)), draw(cells))
+    packet.phase = draw(st.integers(0, 3))
+    packet.missed, packet.fixed, packet.vague = (draw(st.booleans()) for _ in range(3))
     if packet.phase != DECIDING:
         packet.move, packet.priority, packet.links = draw(moves), draw(u32), draw(st.integers(0, 255))
     packet.published = draw(st.integers(1, len(SIZES)))
     rounds = range(packet.published - draw(st.integers(0, len(SIZES))), packet.published)
     packet.records = tuple(b"\xa5" * draw(st.sampled_from([0, 1, SIZES[index]])) for index in rounds)
-    if wanted := tuple(sorted(draw(st.sets(sides)))):
-        packet.request = Request(packet.sender, packet.boot, packet.serial, draw(cells), wanted)
-    packet.grants = tuple(draw(st.lists(st.builds(Grant, u16, u32, u32, cells, sides), max_size=MAX_GRANTS)))
+    cell, later = packet.next_cell, []
+    for age in sorted(draw(st.lists(st.integers(0, min(packet.step, 9999)), max_size=MAX_AHEAD))):
+        later.insert(0, Visit(packet.step - age, cell))
+        cell = beside(cell, draw(st.integers(1, 4)))
+    packet.route = (Visit(0, cell), *later)
+    if claim := draw(st.none() | claims):
+        packet.claim, packet.blocked_by = claim, draw(st.none() | st.integers(0, MAX_ID))
     return packet
 
 
@@ -51,7 +67,9 @@ def refusal(data, codec=CODEC):
 def test_any_packet_fits_a_datagram_and_reads_back(packet):
     data = CODEC.encode(packet)
     assert len(data) <= MAX_PACKET_BYTES
-    assert CODEC.decode(data) == packet
+    if (read := CODEC.decode(data)) != packet:  # only a claim may be left out, and only for lack of room
+        assert read == replace(packet, claim=None, blocked_by=None)
+        assert len(data) + len(CODEC.encode(replace(packet, records=()))) > MAX_PACKET_BYTES
     assert CODEC.peek(data) == (packet.sender, *packet.cell)
 
 
@@ -69,9 +87,18 @@ def test_damage_under_a_good_checksum_is_refused_or_gives_a_sound_packet(packet,
         assert error.args[0] in ("malformed", "oversized")
     else:
         assert CODEC.decode(CODEC.encode(read)) == read
-        assert max(read.move, read.behind) <= 4
+        assert read.move <= 4 and read.route[-1].cell == read.next_cell
         first = read.published - len(read.records)
         assert all(len(record) <= SIZES[index] for index, record in enumerate(read.records, first))
+
+
+def test_the_largest_claim_waits_for_a_packet_that_has_room():
+    strip = Strip.along(np.zeros((MAX_CORNERS, 2)), 0.2)
+    claim, records = Claim(strip, strip, 1, tuple(range(MAX_ACKS))), tuple(b"\xa5" * size for size in SIZES)
+    packet = Packet(1, 2, 3, 4, (5, 6), published=len(SIZES), claim=claim)
+    assert CODEC.decode(CODEC.encode(packet)).claim == claim
+    read = CODEC.decode(CODEC.encode(replace(packet, records=records)))
+    assert (read.claim, read.records) == (None, records)
 
 
 def test_every_truncation_and_flipped_bit_is_refused():
@@ -92,5 +119,5 @@ def test_a_refusal_names_its_cause():
 
 
 def test_a_model_whose_packets_cannot_fit_is_refused():
-    with pytest.raises(InputError, match="limit is 1200"):
-        Codec("fleet", "run", "model", (24, 600, 600, 6))
+    with pytest.raises(InputError, match="limit is 1400"):
+        Codec("fleet", "run", "model", (*SIZES[:-1], SIZES[-1] + 1))

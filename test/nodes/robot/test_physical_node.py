@@ -29,10 +29,10 @@ def test_each_stop_condition_ends_in_a_zero_command(base):
     assert stops(base) and base.report.state == "stopped"
     base.stop.publish(Bool(data=False))
 
-    assert drives(base)
-    base.pose = FRAME.centre((0, 4))  # carried outside its cells
-    assert stops(base)
-    base.run(lambda: base.along > FRAME.cell_size * 5 and base.twist.linear.x > 0.15)
+    base.run(lambda: base.along > 1.5 and base.twist.linear.x > 0.15)
+    base.pose = START  # carried off the floor that it holds
+    base.run(lambda: base.twist == Twist(), 2)
+    base.run(lambda: base.along > FRAME.cell_size * 2 and base.twist.linear.x > 0.15)
 
     face = base.along + 0.33
     base.boxes = np.vstack([BOXES, (face + 0.3, 0.3)])

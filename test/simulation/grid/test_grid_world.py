@@ -18,7 +18,7 @@ def make_world(max_steps=None):
 
 
 def test_a_robot_gets_its_cell_and_only_what_is_within_reach():
-    (seen,) = make_world().observe([0], now=0.0)
+    (seen,) = make_world().observe([0])
     assert (seen.cell, seen.step) == ((0, 0), 0)
     assert seen.scan.tolist() == [[WALL, WALL, WALL], [WALL, ROBOT, ROBOT], [WALL, WALL, FREE]]
 
@@ -26,7 +26,7 @@ def test_a_robot_gets_its_cell_and_only_what_is_within_reach():
 def test_a_follower_is_shown_the_vacated_cell_and_the_run_ends_with_all_home():
     world = make_world()
     assert world.execute(1, 0, RIGHT) == [0]
-    assert world.observe([0], 0.0)[0].scan[1, 2] == FREE
+    assert world.observe([0])[0].scan[1, 2] == FREE
     world.execute(0, 0, RIGHT)
     assert world.waiting
     world.execute(2, 0, WAIT)
