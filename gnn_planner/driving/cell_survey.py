@@ -93,7 +93,7 @@ class CellSurvey:
 def _survey(
     sweep: Sweep, returns: Returns, lidar: Pose, x: float, y: float, size: float, radius: float
 ) -> NDArray[np.uint8]:
-    """The square round the cell whose centre is at x and y. A move that has no room closes one of its cells."""
+    """The square round the cell centred on x and y. A move that has no room closes one of its cells."""
     side = 2 * _REACH + 1
     cells = np.full((side, side), UNSEEN, np.uint8)
     for row in range(side):

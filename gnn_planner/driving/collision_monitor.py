@@ -98,7 +98,7 @@ def _meet(way: Points, along: np.ndarray, x: float, y: float, kept: float) -> tu
 def _own_half(
     way: Points, along: np.ndarray, x: float, y: float, p_x: float, p_y: float, kept: float
 ) -> float:
-    """How far the way stays in the robot's half of the gap to a point: a buffered Voronoi cell (Zhou et al. 2017)."""
+    """How far the way stays in the robot's half of the gap to a point, as in a buffered Voronoi cell."""
     distance = math.hypot(p_x - x, p_y - y) + 1e-9
     u, v, half = (p_x - x) / distance, (p_y - y) / distance, max(distance - kept, 0.0) / 2
     before = (way[0, 0] - x) * u + (way[0, 1] - y) * v

@@ -1,4 +1,4 @@
-"""Drives a base along its robot's route: on floor that it holds, and no faster than its lidar allows. No I/O."""
+"""Drives a base along its robot's route: on floor that it holds, and no faster than its lidar allows."""
 
 import math
 from collections.abc import Sequence

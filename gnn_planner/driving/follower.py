@@ -1,4 +1,4 @@
-"""Velocities that take a base along a path, by pure pursuit (Coulter 1992), within its limits."""
+"""Velocities that take a base along a path, by pure pursuit, within its limits."""
 
 import math
 from typing import NamedTuple
@@ -44,7 +44,9 @@ def speed_to_reach(final: float, distance: float, deceleration: float, reaction:
 def follow(limits: Limits, path: Points, pose: Pose, speed: float, most: float) -> tuple[float, float, float]:
     """The velocity for a robot at the path's start that is doing `speed`, and may do `most`."""
     stop, braking = next_stop(path), BRAKING * limits.acceleration
-    reach = max(_LOOK_AHEAD[0], _LOOK_AHEAD[1] * (speed / 2 if limits.holonomic else max(speed, limits.speed / 2)))
+    reach = max(
+        _LOOK_AHEAD[0], _LOOK_AHEAD[1] * (speed / 2 if limits.holonomic else max(speed, limits.speed / 2))
+    )
     along, bend = 0.0, 0.0  # the sharpest, before the point that it steers for
     for at in range(1, stop + 1):
         curvature = _curvature(path, at) if at < stop else np.inf

@@ -24,6 +24,7 @@ _RETURNS = 90  # that are matched
 _INDEPENDENT = 20  # of them: errors of a map are shared along each wall
 _RETURN_ERROR = 0.03  # metres
 _SCALES = (0.3, 0.2, 0.12, 0.08, 0.05, 0.05, 0.05)  # metres at which a return's pull halves, at each step
+_DRIFT = 0.03  # metres of error for each that odometry counts
 _GAIN = 0.5  # of a match that follows another
 
 
@@ -32,7 +33,7 @@ class Localiser:
         self.origin = origin  # of the odometry, in the grid's frame
         self.error = error  # the standard deviation of a position, in metres
         self._walls, self._stated, self._spread = walls, origin, (error, error)
-        self._matched = False
+        self._matched, self._odometry = False, Pose()
 
     def fix(self, origin: Pose, spread: Spread) -> None:
         self._stated, self._spread = origin, spread
@@ -42,19 +43,25 @@ class Localiser:
     def refine(self, odometry: Pose, returns: Points) -> None:
         """`returns` are a sweep's, in the odometry's frame, with NaN for a ray that hit nothing."""
         (metres, radians), stated = self._spread, self._stated.compose(odometry)
-        self._matched, was_matched = False, self._matched
+        travelled, self._odometry = math.dist(odometry[:2], self._odometry[:2]), odometry
         if self._walls and metres > _MATCHED_ERROR:
             last = self.origin.compose(odometry)
+            holds = self._matched and math.dist(last[:2], stated[:2]) <= _FARTHEST * metres
+            guess = last if holds else stated
             x, y, yaw, error, share = _match(
-                self._walls, returns, odometry, last, stated, metres, max(radians, 0.02), was_matched
+                self._walls, returns, odometry, guess, stated, metres, max(radians, 0.02), holds
             )
             if share >= _LEAST_SHARE and math.dist((x, y), stated[:2]) <= _FARTHEST * metres:
-                change = last.locate(Pose(x, y, yaw))
-                pose = last.compose(Pose(*(part * _GAIN for part in change)) if was_matched else change)
+                change = guess.locate(Pose(x, y, yaw))
+                pose = guess.compose(Pose(*(part * _GAIN for part in change)) if holds else change)
                 self.origin, self.error = pose.compose(odometry.inverse()), max(error, _MATCHED_ERROR)
                 self._matched = True
                 return
-        self.origin, self.error = self._stated, metres
+            # While a crowd hides the walls, odometry carries the last match on.
+            self.error += _DRIFT * travelled
+            if holds and self.error < metres:
+                return
+        self.origin, self.error, self._matched = self._stated, metres, False
 
 
 @cached_njit

@@ -79,6 +79,11 @@ class PathKeeper:
     def strip_radius(self) -> float:
         return self._radius + TRACKING_ERROR + min(_SIGMAS * self._senses.error, self.most_error)
 
+    @property
+    def from_claims(self) -> float:
+        """What the middle of a path keeps from teammates' strips."""
+        return self.strip_radius + _OUTLINE_SPARE
+
     def stand(self, pose: Pose) -> None:
         """Give up all floor but the spot on which the robot is at rest."""
         self.path, self.length, self._request = np.array([pose[:2]]), 0.0, None
@@ -149,7 +154,7 @@ class PathKeeper:
         lead: tuple[float, float],
         now: float,
     ) -> bool:
-        """For a path on through `points`. `lead` is the robot's speed and its latency. Returns if one is found."""
+        """For a path through `points`, if one is found. `lead` is the robot's speed and its latency."""
         (speed, latency), held = lead, len(self.path)
         corners = np.concatenate([self.path, np.reshape(points, (-1, 2))])
         if not speed:
@@ -182,7 +187,7 @@ class PathKeeper:
             self._lanes_of(others),
             from_walls=radius + _FROM_WALLS,
             from_returns=radius + 2 * MARGIN,
-            from_claims=self.strip_radius + _OUTLINE_SPARE,
+            from_claims=self.from_claims,
         )
 
     def _lanes_of(self, others: Iterable[Packet]) -> Capsules:

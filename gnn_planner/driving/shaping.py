@@ -120,7 +120,7 @@ def _is_in_sight(obstacles: Obstacles, way: Points, one: int, other: int, room: 
 
 @cached_njit
 def _smooth(obstacles: Obstacles, path: Points, comfort: float) -> None:
-    """An elastic band (Quinlan and Khatib 1993): each point is drawn between its neighbours, and off walls."""
+    """An elastic band: each point is drawn between its neighbours, and off walls."""
     last = len(path) - 1
     rooms = np.array([room_at(obstacles, path[at, 0], path[at, 1])[0] for at in range(last + 1)])
     wanted = np.full(last + 1, comfort)

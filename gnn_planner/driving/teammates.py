@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from gnn_planner.world.grid import Cell
 CLAIM_CELLS = 5  # from a robot, within which its claim ends
 _REACH_CELLS = CLAIM_CELLS + 2  # from a request, within which a teammate must acknowledge it
 
-# Seconds for which a silent teammate keeps its floor. One that the lidar has seen is left to the lidar sooner.
+# Seconds for which a silent teammate keeps its floor. One that the lidar shows is left to it sooner.
 _KEPT_IF_SEEN, _KEPT_IF_UNSEEN = 10.0, 600.0
 _CLOSE = 2.0  # metres, within which a teammate in plain view must show
 _ROUGHLY = 0.2  # metres
@@ -27,9 +27,9 @@ _LOOK_PERIOD, _MISSES = 0.5, 6  # seconds between looks for one, and how many in
 
 
 class Teammates:
-    def __init__(self, site: Site, robot: int, boot: int, silence: float, now: float) -> None:
+    def __init__(self, site: Site, robot: int, boot: int, silence: float) -> None:
         self.reach = _REACH_CELLS * site.frame.cell_size
-        self.reservations = Reservations(robot, boot, silence, now, self.reach)
+        self.reservations = Reservations(robot, boot, silence, -math.inf, self.reach)
         self.packets: dict[int, Packet] = {}  # the latest with a claim
         self._site, self._silence = site, silence
         self._vouched: dict[int, Strip] = {}
@@ -74,7 +74,7 @@ class Teammates:
         ]
 
     def are_all_placed(self, far_off: Mapping[int, float], now: float) -> bool:
-        """Whether reservations or distance keep every teammate apart. `far_off` is when each was heard afar."""
+        """Whether reservations or distance keep all apart from it. `far_off` is when each was heard afar."""
         placed = {robot for robot, at in far_off.items() if now - at < self._silence}
         return len(placed | self._vouched.keys()) >= self._site.robots - 1
 
@@ -95,21 +95,27 @@ class Teammates:
 
     def places(self, robot: int | None) -> list[tuple[float, float]]:
         """Of one teammate or of all, roughly, so that they change as they drive."""
-        starts = (heard.claim.held.start for sender, heard in self.reservations.others.items() if robot in (None, sender[0]))
+        starts = (
+            heard.claim.held.start
+            for sender, heard in self.reservations.others.items()
+            if robot in (None, sender[0])
+        )
         return [(x // _ROUGHLY, y // _ROUGHLY) for x, y in starts]
 
-    def owner_at(self, x: float, y: float, radius: float) -> Sender | None:
+    def owner_at(self, x: float, y: float, radius: float) -> int | None:
         """Of the floor that a robot at x and y would need."""
         gaps = {
             sender: min(gap_at(strip.capsules, x, y) for strip in (claim.held, claim.wanted) if strip)
             for sender, (_, claim, _) in self.reservations.others.items()
         }
-        return min((sender for sender in gaps if gaps[sender] < radius), key=gaps.__getitem__, default=None)
+        nearest = min(gaps, key=gaps.__getitem__, default=None)
+        return nearest[0] if nearest and gaps[nearest] < radius else None
 
-    def cells_of(self, senders: Iterable[Sender]) -> set[Cell]:
-        """Those through which their strips run."""
+    def immovable_cells(self, now: float) -> set[Cell]:
+        """Those held by teammates that will not make way: silent, deaf or halted ones."""
+        fixed = (sender for sender in self.reservations.others if self.packets[sender[0]].fixed)
         grid, cells = self._site.grid, set[Cell]()
-        for sender in senders:
+        for sender in {*self.silent(now), *self.reservations.deaf, *fixed}:
             for x0, y0, x1, y1, _ in self.reservations.others[sender].claim.held.capsules.tolist():
                 shares = np.linspace(
                     0, 1, 2 + int(2 * math.hypot(x1 - x0, y1 - y0) / grid.cell_size)

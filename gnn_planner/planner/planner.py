@@ -60,7 +60,9 @@ class Planner:
         # With delayed hops: the features that wait for the next step, each at its place in the record.
         self._held_back = np.zeros((len(ids), manifest.hops * manifest.message_bytes), np.uint8)
 
-    def decide(self, step: int, cells: Cells, scans: Scans, *, resting: bool = False) -> Generator[Records, Inbox, Proposals]:
+    def decide(
+        self, step: int, cells: Cells, scans: Scans, *, resting: bool = False
+    ) -> Generator[Records, Inbox, Proposals]:
         """Yields the records to broadcast in each of `rounds`, and is sent what was heard in it.
 
         The scans' robots are read only after the beacons are in, so a host may mark them in place until then.

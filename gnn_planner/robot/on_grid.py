@@ -39,6 +39,7 @@ class GridRobot(Robot):
     _seen: Observation | None = None  # the latest
     _opening: Observation | None = None  # the first of the world's step
     _first_step = _commanded_step = -1
+    _content_step = -1  # the last in which it did not want to move
     _unheard_since: dict[Cell, float] = {}  # noqa: RUF012 (replaced, never changed) robots that are only sensed
 
     @property
@@ -100,7 +101,9 @@ class GridRobot(Robot):
         self._unheard_since = {cell: self._unheard_since.get(cell, now) for cell in present - heard}
         view, silent = StepView(scan, opening.cell, self.fov), self._silent(now)
         view.paint(silent, WALL)
-        self._steps.route.begin(opening.cell, step)
+        self._steps.route.begin(opening.cell)
+        if self._must_hold(now) or self.goal_cell in (None, opening.cell):
+            self._content_step = step
         self._begin(Opening(step, opening.cell, view, present, silent), now)
 
     def _silent(self, now: float) -> set[Cell]:
@@ -115,7 +118,8 @@ class GridRobot(Robot):
         return self.cell == self.goal_cell
 
     def _hindrance(self, now: float) -> str:
-        if self._steps.waits <= _STANDING and not self._progress.circling:
+        waits = min(self._steps.waits, self.step - self._content_step)
+        if waits <= _STANDING and not self._progress.circling:
             return ""
         end = self._steps.route.end
         nearest = min(self._silent(now), key=lambda cell: moves_apart(cell, end), default=None)

@@ -5,7 +5,6 @@ import math
 from gnn_planner.planner.noise import uniform
 from gnn_planner.world.frame import Pose
 
-SAYS_AFTER = 8.0  # seconds of standing
 _LONGEST_WAIT = 30.0  # seconds, however the cause changes
 _MOVED = 0.1  # metres
 _DRAW = 11
@@ -19,7 +18,7 @@ class Standstill:
         self._cause: object = None
 
     def update(self, pose: Pose, cause: object, now: float, *, content: bool) -> None:
-        """A robot is `content` if it has nowhere to go. While the `cause` keeps changing, it is in a queue."""
+        """A `content` robot has nowhere to go. While the `cause` keeps changing, it is in a queue."""
         if content or math.dist(pose[:2], self._place[:2]) > _MOVED:
             self._place, self.since, self._tried_at, self._changed_at = pose, now, now, now
         if cause != self._cause:

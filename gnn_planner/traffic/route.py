@@ -33,8 +33,8 @@ class Route:
     def end(self) -> Cell:
         return self.visits[-1].cell
 
-    def begin(self, cell: Cell, step: int) -> None:
-        self.visits = [Visit(step, cell)]
+    def begin(self, cell: Cell) -> None:
+        self.visits = [Visit(0, cell)]
         if not self.trail or self.trail[-1].cell != cell:
             self.trail += self.visits
 

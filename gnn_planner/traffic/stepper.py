@@ -15,7 +15,7 @@ from gnn_planner.world.sensing import ROBOT
 
 
 class Stepper:
-    """Its host says when a step begins. A route that the host cuts or begins anew needs a new step at once."""
+    """Its host says when a step begins. A route that is cut or begun anew needs a new step at once."""
 
     def __init__(self, robot: int, planner: Planner, link: Link) -> None:
         self.route = Route()

@@ -81,7 +81,11 @@ def uniform_setup(
         base, turret = differential_base(max_speed, radius), min(_TURRET_RADIUS, radius)
         lidar = Lidar(range_min=min(0.1, radius), range_max=max(_LIDAR_CELLS * size, 5 * max_speed))
     else:
-        limits: dict[str, Any] = {"max_turn_rate": math.tau, "acceleration": 10 * size, "turn_acceleration": 10 * math.tau}
+        limits: dict[str, Any] = {
+            "max_turn_rate": math.tau,
+            "acceleration": 10 * size,
+            "turn_acceleration": 10 * math.tau,
+        }
         base, turret = Base(drive="holonomic", radius=radius, max_speed=size, pose_error=0, **limits), radius
         lidar = Lidar(rays=120, range_min=radius / 2, range_max=_LIDAR_CELLS * size, noise=0.0)
     seconds = seconds or scenario.default_max_steps * max(size / base.max_speed, 1)

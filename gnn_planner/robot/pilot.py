@@ -1,0 +1,177 @@
+"""Between a robot's route and its driver: joins the grid, says what may be driven, and gets unstuck."""
+
+import math
+from enum import Enum, auto
+
+from gnn_planner.driving.base import Base
+from gnn_planner.driving.cell_survey import CellSurvey
+from gnn_planner.driving.commands import Velocity
+from gnn_planner.driving.driver import Block, Driver, Orders
+from gnn_planner.driving.joining import nearest_cell
+from gnn_planner.driving.path_keeper import Point
+from gnn_planner.driving.senses import Senses
+from gnn_planner.driving.site import Site
+from gnn_planner.driving.teammates import Teammates
+from gnn_planner.robot.standstill import Standstill
+from gnn_planner.traffic.link import Link
+from gnn_planner.traffic.packets import Packet
+from gnn_planner.traffic.route import Route, Turn
+from gnn_planner.world.frame import Pose
+from gnn_planner.world.grid import Cell
+
+# Seconds
+_STALLED = 1.0  # between two calls of `steer`, after which the process must have been frozen
+_GLITCH = 1.0  # for which a robot keeps its route while it cannot drive
+_MAKES_ROOM_FOR = 3.0
+# Of standing
+_ASKS_AFTER = 0.7  # that a parked teammate make room
+_OBSTACLE_PATIENCE, _TEAMMATE_PATIENCE, _ORDER_PATIENCE = 1.5, 3.0, 6.0  # before it plans anew
+
+_OFF_ROUTE = 1.5  # cells
+
+
+class Mode(Enum):
+    JOINING = auto()  # it brakes, and then takes the cell that it is in
+    DRIVING = auto()
+    PAUSED = auto()  # by a stop or a fault, with its route, until the deadline
+    HALTED = auto()  # for longer: it holds only the spot on which it stands
+    OFF_GRID = auto()
+
+
+class Pilot:
+    def __init__(self, site: Site, base: Base, robot: int, boot: int, link: Link, route: Route) -> None:
+        self.mode, self.turn = Mode.JOINING, Turn(1, 1, None)
+        self.blocked_by: int | None = None  # the teammate that it asks to make room
+        self.senses, self.survey, self.standstill = Senses(site, base), CellSurvey(site), Standstill(robot)
+        self.teammates = Teammates(site, robot, boot, link.timing.silence)
+        self.driver = Driver(site, base, route, self.senses, self.teammates)
+        self._site, self._robot, self._link, self._route = site, robot, link, route
+        self._steered_at = self._paused_until = self._makes_room_until = -math.inf
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether teammates must plan round it."""
+        return self.mode in (Mode.HALTED, Mode.OFF_GRID)
+
+    @property
+    def is_parked(self) -> bool:
+        """At rest, with nowhere to go."""
+        return self._is_content() and self.driver.is_at_rest(self._steered_at)
+
+    @property
+    def cells_ahead(self) -> float:
+        """By which its plan leads its body."""
+        return len(self._route.visits) - 1 + self.driver.keeper.length / self._site.frame.cell_size
+
+    def steer(self, goal_cell: Cell | None, now: float, *, unable: bool) -> Velocity:
+        senses, driver = self.senses, self.driver
+        if now > self._steered_at + _STALLED:
+            self.teammates.reservations.listen_again(now)
+            self.mode = Mode.JOINING
+        self._steered_at = now
+        if senses.poses.time == -math.inf:
+            return driver.halt(now)
+        self._look(now)
+        pose = senses.pose_at(now)
+        self.mode = self._next_mode(pose, now, unable=unable)
+        velocity = (
+            driver.steer(pose, self._orders(goal_cell, now), now)
+            if self.mode == Mode.DRIVING
+            else driver.halt(now)
+        )
+        self._recover(pose, now)
+        return velocity
+
+    def in_the_way(self) -> int | None:
+        """The teammate that holds the driver up, if it is one."""
+        holdup, keeper = self.driver.holdup, self.driver.keeper
+        if holdup is None or holdup.block != Block.OBSTACLE:
+            return None
+        # The place is either one that the robot's centre could not reach, or a return.
+        return self.teammates.owner_at(holdup.x, holdup.y, keeper.from_claims * (holdup[1:] == keeper.stop))
+
+    def _look(self, now: float) -> None:
+        senses, teammates = self.senses, self.teammates
+        if senses.is_unread(idle=self.is_parked):
+            teammates.update(now)
+            hides_teammates = not teammates.are_all_placed(self._link.far_off, now)
+            senses.read(teammates.vouched_for(), hides_teammates=hides_teammates)
+            teammates.look_for(senses, now)
+            self.survey.look(senses, now)
+
+    def _next_mode(self, pose: Pose, now: float, *, unable: bool) -> Mode:
+        mode, driver = self.mode, self.driver
+        placed = mode not in (Mode.JOINING, Mode.OFF_GRID) and not driver.is_astray(pose)
+        if placed and not unable:
+            return Mode.DRIVING
+        if placed and mode == Mode.DRIVING:
+            self._paused_until = now + _GLITCH
+            return Mode.PAUSED
+        if placed and (mode == Mode.HALTED or now < self._paused_until):
+            return mode
+        if not driver.is_at_rest(now) or self.senses.lacks_pose(now):
+            # Without a pose it cannot say where it has stopped, so it keeps all its floor.
+            return Mode.HALTED if placed and driver.is_at_rest(now) else mode if placed else Mode.JOINING
+        taken = self.survey.closed(now).union(packet.route[0].cell for packet in self._others())
+        driver.keeper.stand(pose)
+        if (cell := nearest_cell(self._site, pose.x, pose.y, taken)) is None:
+            return Mode.OFF_GRID
+        self._route.begin(cell)
+        return Mode.HALTED if unable else Mode.DRIVING
+
+    def _orders(self, goal_cell: Cell | None, now: float) -> Orders:
+        route, others, goal, survey = self._route, self._others(), self.driver.goal, self.survey
+        self.turn = turn = route.turn(self._robot, others)
+        closed = survey.closed(now)
+        route.cut(next((at for at in range(1, turn.sound) if route.visits[at].cell in closed), turn.sound))
+        clear = min(turn.clear, len(route.visits))
+        # With no map, it commits to no more than one cell that it has not seen.
+        clear = next((at for at in range(2, clear) if not survey.is_known_open(route.visits[at].cell)), clear)
+        if any(packet.blocked_by == self._robot for packet in others):
+            self._makes_room_until = now + _MAKES_ROOM_FOR
+        parking: Point | None = None
+        if now < self._makes_room_until:
+            parking = self._site.centre(route.visits[clear - 1].cell)
+        elif goal and clear == len(route.visits) and route.end == goal_cell:
+            parking = goal.point
+        return Orders(clear, parking, others)
+
+    def _recover(self, pose: Pose, now: float) -> None:
+        """A robot that has stood for long gives up its route, and shuns a cell that it could not enter."""
+        standstill, driver, route = self.standstill, self.driver, self._route
+        holdup, owner, content = driver.holdup, self.in_the_way(), self._is_content() or self.is_fixed
+        queues = not content and (holdup is None or owner is not None)
+        cause = (owner, self.teammates.places(owner)) if queues else None
+        standstill.update(self.senses.poses.at(now), cause, now, content=content)
+        has_way = len(route.visits) > 1 or not driver.stands
+        self.blocked_by = owner if has_way and now > standstill.since + _ASKS_AFTER else None
+        if self.mode != Mode.DRIVING:
+            return
+        patience = (
+            _ORDER_PATIENCE if not holdup else _OBSTACLE_PATIENCE if owner is None else _TEAMMATE_PATIENCE
+        )
+        off_route = math.dist(self._site.centre(route.visits[0].cell), pose[:2]) / self._site.frame.cell_size
+        if driver.stands and off_route > _OFF_ROUTE:
+            self.mode = Mode.JOINING
+        elif (has_way or holdup) and standstill.has_waited(patience, now):
+            standstill.try_again(now)
+            self._link.counters["recoveries"] += 1
+            if holdup:
+                self.mode = Mode.JOINING
+                if cell := self._cell_ahead(pose):
+                    self.survey.shun(cell, now, lasting=owner is None)
+            route.cut(1)
+
+    def _cell_ahead(self, pose: Pose) -> Cell | None:
+        grid, blocked = self._site.grid, self._site.blocked
+        own = grid.cell_at(pose.x, pose.y)
+        way = [grid.cell_at(x, y) for x, y in self.driver.keeper.path.tolist()]
+        way += [cell for _, cell in self._route.visits]
+        return next((cell for cell in way if cell != own and grid.contains(cell) and not blocked[cell]), None)
+
+    def _is_content(self) -> bool:
+        goal = self.driver.goal
+        return len(self._route.visits) <= 1 and self.driver.stands and (goal is None or goal.is_turned)
+
+    def _others(self) -> list[Packet]:
+        return [peer.packet for peer in self._link.peers.values()]
