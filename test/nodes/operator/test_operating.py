@@ -143,7 +143,8 @@ def test_goals_mid_run_a_stop_and_a_resume_show_every_status(grid_desk, tmp_path
     desk.forget("robot_0")
     assert operator.send_goal("robot_0", centre((0, 0)), TIMEOUT).state == "accepted"
     desk.until_state("robot_0", "moving")
-    assert operator.send_goal("robot_0", centre((1, 4)), TIMEOUT).summary == "rejected: (x=4, y=1) is a wall"
+    refused = operator.send_goal("robot_0", centre((1, 4)), TIMEOUT)
+    assert refused.summary == "rejected: (2.70, 0.90) m is in a wall, or too near one"
     assert desk.latest["robot_0"].goal == (0, 0)
     assert operator.send_goal("robot_0", centre((2, 1)), TIMEOUT).goal == (2, 1)
     assert operator.set_stop(True, TIMEOUT) == []
@@ -171,7 +172,8 @@ def test_goals_mid_run_a_stop_and_a_resume_show_every_status(grid_desk, tmp_path
     assert (status, output.splitlines()[0]) == (0, "robot_0: accepted")
     assert desk.run("resume") == (0, f"{desk.fleet}: 2 of 2 robots resumed\n")
     waiting = desk.until_state("robot_0", "stuck")
-    assert (waiting.reason, waiting.neighbours) == ("robot 1 has the same goal, and is on it", (1,))
+    assert waiting.reason == "robot 1 has the same goal, and is on it at (6.30, 0.30) m"
+    assert waiting.neighbours == (1,)
     assert 0.2 < waiting.step_time < TIMEOUT
     status, output = desk.run("goal", 1, 7.5, 0.9, "--wait")
     assert (status, output.split()[1::2][-3:]) == (0, ["accepted", "moving", "arrived"])
@@ -209,7 +211,7 @@ def test_bad_goals_are_each_answered_and_commands_find_the_fleet(grid_desk):
         "its frame is 'odom', not 'map'",
         "(nan, 1.0) is not a position",
         "(-1, 1) m is off the map",
-        "no route leads to (x=21, y=0)",
+        "(12.90, 1.50) m has no route to it",
     ]
 
     overhead = messages.map_message(np.zeros((3, 22), bool), desk.frame, known=True)

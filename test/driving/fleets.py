@@ -1,0 +1,120 @@
+"""Small fleets on the simulated floor, on maps drawn with '#' and '.'."""
+
+import math
+import re
+
+import numpy as np
+
+from gnn_planner.driving.base import Base
+from gnn_planner.driving.driver import CONTROL_PERIOD
+from gnn_planner.planner.model import Model
+from gnn_planner.planner.settings import Settings
+from gnn_planner.simulation.floor.faults import Faults
+from gnn_planner.simulation.floor.lidars import Lidar
+from gnn_planner.simulation.floor.setup import Setup
+from gnn_planner.simulation.floor.simulation import Simulation
+from gnn_planner.world.frame import Pose
+from gnn_planner.world.goal import Goal
+from gnn_planner.world.scenario import Scenario, draw_scenario
+
+HALL = "....... ....... ......."
+ROOMS = "..#.. ..... .#.#. ....."
+
+
+def walls_of(picture):
+    return np.array([[mark == "#" for mark in row] for row in picture.split()])
+
+
+def places_in(reason):
+    """Those that a status names, in metres."""
+    return [(float(x), float(y)) for x, y in re.findall(r"\((-?[\d.]+), (-?[\d.]+)\) m", reason)]
+
+
+class Fleet(Simulation):
+    """Starts are cells, and goals are cells, Goals or None. Any contact fails the test."""
+
+    def __init__(
+        self,
+        walls,
+        starts,
+        goals,
+        *,
+        base=None,
+        lidar=None,
+        faults=None,
+        offsets=None,
+        size=0.6,
+        origin=(0, 0, 0),
+        fine_map=None,
+        model="default",
+        **settings,
+    ):
+        """`base` may be a list. `offsets` are poses from the centres of the starts."""
+        blocked, robots = walls_of(walls) if isinstance(walls, str) else walls, len(starts)
+        scenario = Scenario("picture", blocked, starts, starts, size, Pose(*origin))
+        self.frame = frame = scenario.frame
+        setup = Setup(
+            scenario,
+            faults or Faults(),
+            fine_map,
+            base if isinstance(base, list) else [base or Base()] * robots,
+            [lidar or Lidar()] * robots,
+            [
+                frame.centre(cell).compose(by)
+                for cell, by in zip(starts, offsets or [Pose()] * robots, strict=True)
+            ],
+            [self.goal_in(goal) if type(goal) is tuple else goal for goal in goals],
+        )
+        super().__init__(setup, Model.load(model), Settings(**settings))
+
+    @classmethod
+    def crowd(cls, seed, robots=4, side=5, **options):
+        """Off the centres of their cells and facing anywhere, among random walls."""
+        rng = np.random.default_rng(seed)
+        case = draw_scenario("crowd", rng.random((side, side)) < 0.2, robots, rng)
+        offsets = [Pose(*rng.uniform(-0.08, 0.08, 2).tolist(), rng.uniform(-3, 3)) for _ in range(robots)]
+        starts, goals = (list(map(tuple, cells.tolist())) for cells in (case.starts, case.goals))
+        return cls(case.blocked, starts, goals, offsets=offsets, **options)
+
+    @property
+    def robot(self):
+        return self.robots[0]
+
+    @property
+    def pose(self):
+        return self.floor.pose(0)
+
+    @property
+    def speed(self):
+        return math.hypot(*self.floor.motors.velocities[0, :2])
+
+    @property
+    def travelled(self):
+        return self.floor.motors.travelled
+
+    def goal_in(self, cell):
+        return Goal(*self.frame.centre(cell)[:2])
+
+    def speeds(self, robot=0):
+        """In each tick so far."""
+        return np.hypot(*np.diff(np.array(self.trails)[:, robot, :2], axis=0).T) / CONTROL_PERIOD
+
+    def run(self, seconds, until=lambda: False):
+        came_true = super().run(seconds, until)
+        assert self.floor.contacts.found == []
+        return came_true
+
+    def states_after(self, seconds):
+        self.run(seconds)
+        return self.states
+
+    def get_home(self, seconds):
+        """Every live robot that has a goal."""
+        going = [index for index, goal in enumerate(self.goals) if goal and index not in self.outages.dead]
+        assert self.run(seconds, lambda: all(map(self.is_home, going))), (self.statuses, self.floor.poses)
+        return self
+
+    def filter_sweeps(self, change):
+        """Each goes through `change` on its way to a robot."""
+        for robot in self.robots:
+            robot.sense = lambda sweep, *times, sense=robot.sense: sense(change(sweep), *times)
