@@ -59,6 +59,13 @@ def test_a_real_lidars_no_return_is_clear_only_if_it_is_said_to_be(declared):
         assert math.dist(places_in(reason)[0], fleet.pose[:2]) < 0.3
 
 
+def test_a_robot_whose_lidar_shows_nothing_ahead_never_blames_an_obstacle():
+    fleet = Fleet(OPEN_FLOOR, [(7, 0)], [(7, 3)])
+    fleet.filter_sweeps(lambda sweep: sweep._replace(ranges=np.nan_to_num(sweep.ranges, posinf=0)))
+    assert not fleet.run(25, lambda: "obstacle" in fleet.robot.status.reason), fleet.robot.status
+    assert fleet.longest_stall < 15
+
+
 def test_what_is_too_close_to_measure_is_an_obstacle():
     def touching(sweep):
         sweep.ranges[np.arange(-30, 30)] = -math.inf
