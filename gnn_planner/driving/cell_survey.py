@@ -1,6 +1,7 @@
 """Which cells a robot has found closed or open, for its planner. What it has not seen lately is forgotten."""
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +12,15 @@ from gnn_planner.driving.senses import Senses
 from gnn_planner.driving.site import Site
 from gnn_planner.driving.sweep import Sweep
 from gnn_planner.world.frame import Pose
-from gnn_planner.world.grid import Cell
+from gnn_planner.world.grid import Cell, moves_apart
 from gnn_planner.world.sensing import FREE, UNSEEN, WALL
 
 # Seconds
-_REMEMBERED = 20.0
+_REMEMBERED = (90.0, 20.0)  # with no map, and with one
 _SHUNNED = (3.0, 40.0)  # a cell that the robot could not get through: the first time, and at most
 
 _REACH = 5  # cells
+_CLOSED_SHARE = 0.4  # of a cell: the radius of what closes it
 _OFFSETS = 7  # across a cell, at which a robot might cross to the next
 
 
@@ -33,6 +35,20 @@ class CellSurvey:
     def closed(self, now: float) -> set[Cell]:
         shunned = {cell for cell, (until, _) in self._shunned.items() if now < until}
         return shunned.union(cell for cell, until in self._closed.items() if now < until)
+
+    def walls_near(self, cell: Cell, now: float) -> Returns:
+        """The cells that were seen to be closed, as round things. A sweep shows only their near sides."""
+        site, body = self._site, _CLOSED_SHARE * self._site.frame.cell_size
+        near = (
+            one for one, until in self._closed.items() if now < until and moves_apart(one, cell) <= 2 * _REACH
+        )
+        return np.array([(*site.centre(one), body, CLUTTER) for one in near]).reshape(-1, 4)
+
+    def unseen_beside(self, cells: Collection[Cell]) -> set[Cell]:
+        if self._site.mapped:
+            return set()
+        around = {(row + r, col + c) for row, col in cells for r in (-1, 0, 1) for c in (-1, 0, 1)}
+        return around - self._open.keys() - set(cells)
 
     def is_known_open(self, cell: Cell) -> bool:
         return self._site.mapped or cell in self._open
@@ -66,7 +82,7 @@ class CellSurvey:
         )
         for kind, ours, theirs in ((WALL, self._closed, self._open), (FREE, self._open, self._closed)):
             for row, col in (np.argwhere(seen == kind) + cell - _REACH).tolist():
-                ours[row, col] = now + _REMEMBERED
+                ours[row, col] = now + _REMEMBERED[site.mapped]
                 theirs.pop((row, col), None)
         self._closed, self._open = (
             {cell: until for cell, until in cells.items() if now < until}

@@ -14,9 +14,7 @@ from gnn_planner.driving.path_keeper import TRACKING_ERROR, PathKeeper, Point
 from gnn_planner.driving.paths import rest_of
 from gnn_planner.driving.senses import Senses
 from gnn_planner.driving.site import Site
-from gnn_planner.driving.teammates import Teammates
 from gnn_planner.traffic.packets import Packet
-from gnn_planner.traffic.route import Route
 from gnn_planner.world.frame import Pose
 
 # Seconds
@@ -49,8 +47,8 @@ class Orders(NamedTuple):
 
 
 class Driver:
-    def __init__(self, site: Site, base: Base, route: Route, senses: Senses, teammates: Teammates) -> None:
-        self.keeper = PathKeeper(site, base, route, senses, teammates)
+    def __init__(self, site: Site, base: Base, senses: Senses, keeper: PathKeeper) -> None:
+        self.keeper = keeper
         self.goal: GoalChecker | None = None
         self.holdup: Holdup | None = None  # what keeps it from its path, or from getting one
         self._base, self._limits, self._radius = base, Limits.of(base), base.radius or site.radius

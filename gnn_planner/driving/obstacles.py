@@ -16,7 +16,7 @@ class Obstacles(NamedTuple):
     returns: Returns  # those that neither the map nor a claim accounts for
     parked: Capsules  # teammates' claims that a path may go round
     moving: Capsules  # and those that it waits behind
-    lanes: Capsules  # that teammates are about to claim. Only a short cut keeps off them
+    lanes: Capsules  # that teammates are about to claim, and unseen floor. Only a short cut keeps off them
     from_walls: float  # what the robot's centre must keep from each
     from_returns: float
     from_claims: float

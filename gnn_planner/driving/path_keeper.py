@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gnn_planner.driving.base import Base
+from gnn_planner.driving.cell_survey import CellSurvey
 from gnn_planner.driving.collision_monitor import MARGIN
 from gnn_planner.driving.obstacles import Obstacles
 from gnn_planner.driving.paths import length_of, next_stop, outline, rest_of
@@ -33,6 +34,7 @@ _LANE_SPARE = 0.015  # that the strips of two robots in adjacent cells leave, ea
 _OUTLINE_SPARE = 0.012  # that a path keeps from a claim, since its strip is only its outline
 _FROM_WALLS = 0.03
 _LANES_AHEAD = 3  # moves of a teammate's route, which a short cut keeps off
+_REGAINED = 0.1  # of each metre driven, by which lost ground counts for less
 _SIGMAS = 3  # standard deviations of pose error that are reserved
 
 
@@ -40,12 +42,16 @@ class _Request(NamedTuple):
     path: Points
     visits: list[Visit]  # the start of the route, up to the last cell that the path takes care of
     made_at: float
+    detour: float  # by which it is longer than the old path and the lanes beyond
 
 
 class PathKeeper:
-    def __init__(self, site: Site, base: Base, route: Route, senses: Senses, teammates: Teammates) -> None:
+    def __init__(
+        self, site: Site, base: Base, route: Route, senses: Senses, teammates: Teammates, survey: CellSurvey
+    ) -> None:
         self.path: Points = np.empty((0, 2))  # held, from the robot on
         self.length = 0.0  # of that
+        self.lost_ground = 0.0  # by which ways round have lately made it longer
         self.stop: Point | None = None  # where the last try to go further ended, if it was cut short
         self._site, self._base, self._route, self._senses, self._teammates = (
             site,
@@ -55,6 +61,7 @@ class PathKeeper:
             teammates,
         )
         self._reservations, self._radius = teammates.reservations, base.radius or site.radius
+        self._survey = survey
         self._request: _Request | None = None
         self._round_trip = 0.0  # seconds that requests have lately taken
         size = site.frame.cell_size
@@ -87,6 +94,7 @@ class PathKeeper:
     def stand(self, pose: Pose) -> None:
         """Give up all floor but the spot on which the robot is at rest."""
         self.path, self.length, self._request = np.array([pose[:2]]), 0.0, None
+        self.lost_ground = 0.0
         self._reservations.withdraw()
         self._reservations.hold(Strip.along(self.path, self.strip_radius))
 
@@ -96,7 +104,8 @@ class PathKeeper:
             self.path = rest_of(self.path, pose.x, pose.y)
             if math.dist(self.path[next_stop(self.path)], pose[:2]) < TRACKING_ERROR:
                 self.path = rest_of(self.path, coming.x, coming.y)
-            self.length = length_of(self.path)
+            self.length, before = length_of(self.path), self.length
+            self.lost_ground = max(self.lost_ground - _REGAINED * (before - self.length), 0.0)
             assert self._reservations.held is not None
             self._reservations.hold(
                 Strip.along(outline(self.path)[:MAX_CORNERS], self._reservations.held.radius)
@@ -115,6 +124,7 @@ class PathKeeper:
             # A grant that came late may be for a turning that the robot has passed.
             if _off(path, coming) < _off(self.path, coming) + TRACKING_ERROR / 2:
                 assert reservations.wanted is not None
+                self.lost_ground += request.detour
                 self.path, self.length = path, length_of(path)
                 reservations.hold(reservations.wanted)
                 self._route.advance(len(request.visits) - 1)
@@ -156,9 +166,9 @@ class PathKeeper:
     ) -> bool:
         """For a path through `points`, if one is found. `lead` is the robot's speed and its latency."""
         (speed, latency), held = lead, len(self.path)
-        corners = np.concatenate([self.path, np.reshape(points, (-1, 2))])
+        lane = np.concatenate([self.path, np.reshape(points, (-1, 2))])
         if not speed:
-            corners[0] = pose[:2]
+            lane[0] = pose[:2]
         style = Style(
             spacing=self._spacing,
             comfort=0.1 + 0.12 * self._base.max_speed + self._senses.error,
@@ -166,14 +176,15 @@ class PathKeeper:
             fixed=speed * (latency + self._round_trip + 0.1),
             lead_in=speed and self._spacing + 0.2 * speed,
         )
-        path, reached, x, y = shape_path(self._obstacles(pose, others, now), corners, held, style)
+        path, reached, x, y = shape_path(self._obstacles(pose, others, now), lane, held, style)
         self.stop = None if math.isnan(x) else (x, y)
         if reached < held - 1 or len(corners := outline(path)) > MAX_CORNERS:
             return False
         if points and reached < held and math.dist(path[-1], self.path[-1]) < self._spacing / 2:
             return False
         passed = max(reached - held + skipped, 0)
-        self._request = _Request(path, self._route.visits[: passed + 1], now)
+        detour = max(length_of(path) - length_of(lane[: reached + 2]), 0.0)
+        self._request = _Request(path, self._route.visits[: passed + 1], now, detour)
         self._reservations.request(Strip.along(corners, self.strip_radius), now)
         return True
 
@@ -182,7 +193,12 @@ class PathKeeper:
         kinds = returns[:, KIND]
         return Obstacles(
             self._site.walls,
-            returns[(kinds > MAPPED) & (kinds < TEAMMATE)],
+            np.concatenate(
+                [
+                    returns[(kinds > MAPPED) & (kinds < TEAMMATE)],
+                    self._survey.walls_near(self._route.visits[0].cell, now),
+                ]
+            ),
             *self._teammates.claims_near(pose.x, pose.y, now),
             self._lanes_of(others),
             from_walls=radius + _FROM_WALLS,
@@ -191,7 +207,7 @@ class PathKeeper:
         )
 
     def _lanes_of(self, others: Iterable[Packet]) -> Capsules:
-        """Their next moves, apart from those that must wait for this robot anyway."""
+        """What a short cut keeps off: unseen cells, and teammates' next moves that need not wait for it."""
         site, own, lanes, radius = (
             self._site,
             {cell for _, cell in self._route.visits},
@@ -205,6 +221,8 @@ class PathKeeper:
                 if other in own:
                     break
                 lanes.append((*site.centre(one), *site.centre(other), radius))
+        unseen = self._survey.unseen_beside(own)
+        lanes += [(*site.centre(cell), *site.centre(cell), site.frame.cell_size / 2) for cell in unseen]
         return np.array(lanes).reshape(-1, 5)
 
 

@@ -28,7 +28,7 @@ CORNER = 6  # no return, but the nearest place in which a teammate could be hidd
 
 _GAP = 0.06  # between neighbouring returns, past which they are on different objects
 _RANGE_NOISE = 0.06  # that may widen a turret
-_PERSON = 0.7
+_PERSON = 0.5
 _SPACING = 0.03  # within which returns are averaged into one
 _ON_MAP = (0.055, 0.015)  # from a wall, and more for each metre of range
 _ON_WALL = 0.035  # less than that

@@ -6,9 +6,9 @@ from enum import Enum, auto
 from gnn_planner.driving.base import Base
 from gnn_planner.driving.cell_survey import CellSurvey
 from gnn_planner.driving.commands import Velocity
-from gnn_planner.driving.driver import Block, Driver, Orders
+from gnn_planner.driving.driver import Block, Driver, Holdup, Orders
 from gnn_planner.driving.joining import nearest_cell
-from gnn_planner.driving.path_keeper import Point
+from gnn_planner.driving.path_keeper import PathKeeper, Point
 from gnn_planner.driving.senses import Senses
 from gnn_planner.driving.site import Site
 from gnn_planner.driving.teammates import Teammates
@@ -44,8 +44,11 @@ class Pilot:
         self.blocked_by: int | None = None  # the teammate that it asks to make room
         self.senses, self.survey, self.standstill = Senses(site, base), CellSurvey(site), Standstill(robot)
         self.teammates = Teammates(site, robot, boot, link.timing.silence)
-        self.driver = Driver(site, base, route, self.senses, self.teammates)
+        self.driver = Driver(
+            site, base, self.senses, PathKeeper(site, base, route, self.senses, self.teammates, self.survey)
+        )
         self._site, self._robot, self._link, self._route = site, robot, link, route
+        self._shunned: tuple[Cell, Holdup] | None = None  # the last cell, and why
         self._steered_at = self._paused_until = self._makes_room_until = -math.inf
 
     @property
@@ -82,9 +85,14 @@ class Pilot:
         self._recover(pose, now)
         return velocity
 
-    def in_the_way(self) -> int | None:
-        """The teammate that holds the driver up, if it is one."""
-        holdup, keeper = self.driver.holdup, self.driver.keeper
+    def holdup(self, now: float) -> Holdup | None:
+        """The driver's, or else the one that closed the robot's only way."""
+        shut = self._shunned and len(self._route.visits) == 1 and self._shunned[0] in self.survey.closed(now)
+        return self.driver.holdup or (self._shunned[1] if shut and self._shunned else None)
+
+    def in_the_way(self, holdup: Holdup | None) -> int | None:
+        """The teammate that it is, if it is one."""
+        keeper = self.driver.keeper
         if holdup is None or holdup.block != Block.OBSTACLE:
             return None
         # The place is either one that the robot's centre could not reach, or a return.
@@ -125,8 +133,9 @@ class Pilot:
         closed = survey.closed(now)
         route.cut(next((at for at in range(1, turn.sound) if route.visits[at].cell in closed), turn.sound))
         clear = min(turn.clear, len(route.visits))
-        # With no map, it commits to no more than one cell that it has not seen.
-        clear = next((at for at in range(2, clear) if not survey.is_known_open(route.visits[at].cell)), clear)
+        # With no map, it makes for a cell that it has not seen only from beside it.
+        first = 1 + (self.driver.keeper.length < self._site.frame.cell_size / 4)
+        clear = next((at for at in range(first, clear) if not survey.is_known_open(route.visits[at].cell)), clear)
         if any(packet.blocked_by == self._robot for packet in others):
             self._makes_room_until = now + _MAKES_ROOM_FOR
         parking: Point | None = None
@@ -139,7 +148,11 @@ class Pilot:
     def _recover(self, pose: Pose, now: float) -> None:
         """A robot that has stood for long gives up its route, and shuns a cell that it could not enter."""
         standstill, driver, route = self.standstill, self.driver, self._route
-        holdup, owner, content = driver.holdup, self.in_the_way(), self._is_content() or self.is_fixed
+        holdup, owner, content = (
+            driver.holdup,
+            self.in_the_way(driver.holdup),
+            self._is_content() or self.is_fixed,
+        )
         queues = not content and (holdup is None or owner is not None)
         cause = (owner, self.teammates.places(owner)) if queues else None
         standstill.update(self.senses.poses.at(now), cause, now, content=content)
@@ -151,7 +164,9 @@ class Pilot:
             _ORDER_PATIENCE if not holdup else _OBSTACLE_PATIENCE if owner is None else _TEAMMATE_PATIENCE
         )
         off_route = math.dist(self._site.centre(route.visits[0].cell), pose[:2]) / self._site.frame.cell_size
-        if driver.stands and off_route > _OFF_ROUTE:
+        # Ways round that only grow are a sign of a dead end, which is for the planner.
+        is_lost = driver.keeper.lost_ground > _OFF_ROUTE * self._site.frame.cell_size
+        if is_lost or (driver.stands and off_route > _OFF_ROUTE):
             self.mode = Mode.JOINING
         elif (has_way or holdup) and standstill.has_waited(patience, now):
             standstill.try_again(now)
@@ -160,6 +175,7 @@ class Pilot:
                 self.mode = Mode.JOINING
                 if cell := self._cell_ahead(pose):
                     self.survey.shun(cell, now, lasting=owner is None)
+                    self._shunned = (cell, holdup)
             route.cut(1)
 
     def _cell_ahead(self, pose: Pose) -> Cell | None:

@@ -193,10 +193,10 @@ class WheeledRobot(Robot):
         pilot, visits = self._pilot, self._steps.route.visits
         if now < pilot.standstill.since + _SAYS_AFTER and not self._progress.circling:
             return ""
-        if holdup := pilot.driver.holdup:
+        if holdup := pilot.holdup(now):
             place, owner = (
                 format_place(*self.frame.origin.compose(Pose(holdup.x, holdup.y))[:2]),
-                pilot.in_the_way(),
+                pilot.in_the_way(holdup),
             )
             if holdup.block == Block.BLIND:
                 keys = "lidar_no_return, lidar_blind and lidar_yaw"

@@ -188,6 +188,9 @@ class PhysicalNode(OnboardNode):
             ranges, message.angle_min, message.angle_increment, message.range_min, message.range_max
         )
         duration = sweep_duration(message.time_increment, message.scan_time, len(ranges))
+        if duration != abs(message.time_increment) * len(ranges):
+            cause = f"{message.time_increment:g} cannot be seconds between rays"
+            self.get_logger().warning(f"its scans' time_increment is ignored: {cause}", once=True)
         time = self._local_time(self._scan_clock, seconds_of(message.header.stamp), duration)
         self.robot.sense(sweep, time, duration)
 
