@@ -35,10 +35,7 @@ class SwarmRun:
 
     def cpu_seconds(self) -> float:
         """User and system time of all the processes so far."""
-        stats = (
-            Path(f"/proc/{child.pid}/stat").read_text().rsplit(")")[-1].split() for child in self.children
-        )
-        return sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+        return sum(cpu_seconds(child.pid) for child in self.children)
 
     def robot_megabytes(self) -> dict[str, float]:
         """The largest robot's resident, proportional and private memory."""
@@ -48,6 +45,12 @@ class SwarmRun:
             name: max(int(re.search(rf"{key}: +(\d+)", text)[1]) for text in texts) * 1024 / 1e6
             for name, key in keys.items()
         }
+
+
+def cpu_seconds(pid: int) -> float:
+    """User and system time of all its threads so far."""
+    stat = Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()
+    return (int(stat[11]) + int(stat[12])) / os.sysconf("SC_CLK_TCK")
 
 
 @contextmanager

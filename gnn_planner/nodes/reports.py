@@ -19,6 +19,7 @@ if TYPE_CHECKING:  # `stop` must not wait for numba
 HEARTBEAT = 1.0
 SILENT_AFTER = 5 * HEARTBEAT  # a robot unheard for this long is off, or out of reach
 _LEAST_GAP = 0.25  # between reports that only tell of progress
+_DIAGNOSTICS_GAP = 2.0  # between copies, which diagnostic tools call stale after 5 s
 
 _LEVELS = {
     "stuck": DiagnosticStatus.WARN,
@@ -127,7 +128,7 @@ class Reporter:
         message = report_message(self._fleet, describe())
         message.header.stamp = self._node.get_clock().now().to_msg()
         self._reports.publish(message)
-        if now >= self._diagnosed_at + HEARTBEAT:  # the rate that diagnostic tools expect
+        if now >= self._diagnosed_at + _DIAGNOSTICS_GAP:
             self._diagnosed_at = now
             self._diagnostics.publish(message)
         return HEARTBEAT

@@ -53,6 +53,12 @@ class GridRobotNode(OnboardNode):
             return [names.GOALS if self._map else names.MAP]
         return [] if self.robot.cell else [names.SCAN]
 
+    def news(self) -> object:
+        return self.robot and self.robot.counters["timeouts"]  # the world sums them up
+
+    def progress(self) -> object:
+        return self.robot and self.robot.cell
+
     def _start(self, map_: OccupancyGrid, goals: PoseArray) -> None:
         """After a restart, the world knows the goal that the robot had."""
         frame, goal = messages.frame_of(map_), self._first_goal

@@ -79,6 +79,14 @@ class OnboardNode(PolledNode):
         """Why the robot must stand still, apart from a fleet stop."""
         return ""
 
+    def news(self) -> object:
+        """What else is reported at once when it changes. A report costs a real radio a kilobyte."""
+        return None
+
+    def progress(self) -> object:
+        """What else is reported soon after it changes."""
+        return None
+
     def on_listened(self) -> None:
         """The time to listen for teammates at the start is over."""
 
@@ -128,10 +136,9 @@ class OnboardNode(PolledNode):
 
     def _report(self, answer: Status | None = None) -> float:
         """Returns the seconds until the next report is due. An `answer` to a goal is always sent."""
-        robot = self.robot
         status = answer or self._status()
-        news = (status.state, self.switch.stopped, self.switch.saving, robot and robot.counters["timeouts"])
-        progress = (status.reason, robot and robot.cell)
+        news = (status.state, self.switch.stopped, self.switch.saving, self.news())
+        progress = (status.reason, self.progress())
         return self._reporter.update(news, progress, lambda: self._describe(status), force=answer is not None)
 
     def _describe(self, status: Status) -> Report:
