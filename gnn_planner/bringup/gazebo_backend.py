@@ -25,6 +25,7 @@ from gnn_planner.fleet.robot_topics import RobotTopics
 from gnn_planner.formats.plain_yaml import read_yaml
 from gnn_planner.formats.scenarios import open_file
 from gnn_planner.formats.text import write_bytes, write_text, writing
+from gnn_planner.robot.warm_up import load_driving_kernels
 from gnn_planner.schema import dump
 from gnn_planner.simulation.gazebo import rover, topics, uav_multicopter
 from gnn_planner.simulation.gazebo.arena import PAD_CELLS, format_world
@@ -56,6 +57,7 @@ def world_files(folder: Path) -> list[Path]:
 def gazebo_processes(run: Simulation[GazeboOptions]) -> list[Process]:
     fleet, fleet_file, world = prepare_gazebo(run, run.options.world_only)
     if not run.options.world_only:
+        load_driving_kernels()
         return world + member_processes(fleet_file, fleet, None, run.supervisor)
     hint = f"Start the robots with: --backend hardware --fleet {fleet_file} [--robot NAME]"
     print(hint, file=sys.stderr, flush=True)

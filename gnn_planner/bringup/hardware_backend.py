@@ -8,7 +8,7 @@ from gnn_planner.fleet import names
 from gnn_planner.fleet.fleet import Fleet, check_amcl_map
 from gnn_planner.fleet.fleet_file import read_fleet
 from gnn_planner.planner.model import Model
-from gnn_planner.robot.warm_up import load_kernels
+from gnn_planner.robot.warm_up import load_driving_kernels, load_kernels
 
 
 def hardware_processes(fleet_file: Path, robot: str | None, supervisor: int) -> list[Process]:
@@ -17,11 +17,12 @@ def hardware_processes(fleet_file: Path, robot: str | None, supervisor: int) -> 
     processes = member_processes(fleet_file, fleet, robot, supervisor)
     if robot != names.UAV:
         load_kernels(Model.load(fleet.settings.model), fleet.settings)
+        load_driving_kernels()
     return processes
 
 
 def member_processes(fleet_file: Path, fleet: Fleet, robot: str | None, supervisor: int) -> list[Process]:
-    fleet.robot_timing()  # refuses times that the robots cannot keep
+    fleet.robot_timing()  # refuses times that make no sense
     if fleet.map and any(member.topics.reads_amcl for member in fleet.robots):
         check_amcl_map(fleet.map, fleet.grid()[1])
     if robot == names.UAV and not fleet.uav:

@@ -82,8 +82,9 @@ class CellSurvey:
         )
         for kind, ours, theirs in ((WALL, self._closed, self._open), (FREE, self._open, self._closed)):
             for row, col in (np.argwhere(seen == kind) + cell - _REACH).tolist():
-                ours[row, col] = now + _REMEMBERED[site.mapped]
-                theirs.pop((row, col), None)
+                if site.grid.contains((row, col)):
+                    ours[row, col] = now + _REMEMBERED[site.mapped]
+                    theirs.pop((row, col), None)
         self._closed, self._open = (
             {cell: until for cell, until in cells.items() if now < until}
             for cells in (self._closed, self._open)

@@ -9,8 +9,8 @@ from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.driving.watchdog import SILENCE
 from gnn_planner.world.frame import Pose
 
-_KEPT = 24  # commands
-_LATENCIES = np.linspace(0.0, 0.6, 13)  # seconds: those that are tried
+_KEPT = 32  # commands
+_LATENCIES = np.linspace(0.0, 1.2, 25)  # seconds: those that are tried
 _USUAL = 0.15
 _MEMORY = 0.99  # of the misfits, at each pose that says anything new
 
@@ -40,10 +40,6 @@ class CommandLog:
             self._moved_at = now + SILENCE if velocity != STILL else min(self._moved_at, now)
             self._rows[:-1], self._rows[-1] = self._rows[1:], (now, *velocity)
             self.last = velocity
-
-    def still_for(self, now: float) -> float:
-        """Seconds since the base acted on its last command to move. Negative until then."""
-        return now - self._moved_at - self.latency
 
     def motion(self, since: float, until: float) -> Pose:
         """Of the base between two times, from where it was at the first."""

@@ -13,17 +13,17 @@ from gnn_planner.driving.goal_checker import GoalChecker
 from gnn_planner.driving.path_keeper import TRACKING_ERROR, PathKeeper, Point
 from gnn_planner.driving.paths import rest_of
 from gnn_planner.driving.senses import Senses
-from gnn_planner.driving.site import Site
 from gnn_planner.traffic.packets import Packet
 from gnn_planner.world.frame import Pose
 
 # Seconds
 CONTROL_PERIOD = 0.1
 SAFE_LATENCY = 0.35  # that braking allows for, however quick the base has been
+MOST_LATENCY = 0.6  # beyond which a base is hard to steer, and is driven slowly
 _RETRY = 0.25  # after a search for a path that found none
 
 _CREEP = 0.02  # metres a second, below which a robot counts as held up
-_LEAST_SHARE = 0.3  # of its speed, for a robot whose pose is in doubt
+_LEAST_SHARE = 0.3  # of its speed, for a robot whose pose is in doubt, or whose base is late
 _ASTRAY = 0.05  # metres outside its strip
 
 
@@ -47,11 +47,11 @@ class Orders(NamedTuple):
 
 
 class Driver:
-    def __init__(self, site: Site, base: Base, senses: Senses, keeper: PathKeeper) -> None:
+    def __init__(self, base: Base, senses: Senses, keeper: PathKeeper) -> None:
         self.keeper = keeper
         self.goal: GoalChecker | None = None
         self.holdup: Holdup | None = None  # what keeps it from its path, or from getting one
-        self._base, self._limits, self._radius = base, Limits.of(base), base.radius or site.radius
+        self._base, self._limits = base, Limits.of(base)
         self._senses, self._commands = senses, senses.commands
         self._sent_at = self._rest_at = self._ask_at = -math.inf
         self._obstructed = False
@@ -61,12 +61,16 @@ class Driver:
         """Whether it has no path left."""
         return len(self.keeper.path) <= 1
 
+    @property
+    def is_late(self) -> bool:
+        return self._commands.latency > MOST_LATENCY + 1e-6
+
     def is_at_rest(self, now: float) -> bool:
         return now >= self._rest_at
 
     def is_astray(self, pose: Pose) -> bool:
         """Whether it is off the floor that it holds, as when it was carried or its pose has jumped."""
-        allowed = self.keeper.strip_radius - self._radius + _ASTRAY
+        allowed = self.keeper.strip_radius - self.keeper.radius + _ASTRAY
         return math.dist(rest_of(self.keeper.path, pose.x, pose.y)[0], pose[:2]) > allowed
 
     def halt(self, now: float) -> Velocity:
@@ -78,17 +82,11 @@ class Driver:
         keeper, commands = self.keeper, self._commands
         coming = self._senses.pose_at(now + commands.latency)  # as the base acts on this command
         keeper.release(pose, coming)
-        if (
-            self.stands
-            and not keeper.is_asking
-            and self.is_at_rest(now)
-            and math.dist(keeper.path[0], pose[:2]) > 0.01
-        ):
+        if self.stands and not keeper.is_asking and self.is_at_rest(now) and keeper.spot_is_stale(pose):
             keeper.stand(pose)
         if self.goal:
-            self.goal.update(
-                pose, self._senses.error, stands=self.stands and (self.goal.is_placed or self.is_at_rest(now))
-            )
+            stands = self.stands and (self.goal.is_placed or self.is_at_rest(now))
+            self.goal.update(pose, self._senses.error, stands=stands, held_up=self.holdup is not None)
         self._reserve(pose, coming, orders, now)
         wanted = self._pursue(pose, coming)
         if self.goal and self.goal.yaw is not None and self.goal.is_placed and not self.goal.is_turned:
@@ -106,7 +104,7 @@ class Driver:
             self.goal
             and parking == self.goal.point
             and self.stands
-            and math.dist(parking, pose[:2]) < self._radius
+            and math.dist(parking, pose[:2]) < self.keeper.radius
         ):
             # The last centimetres are judged at rest.
             parking = None if self.goal.is_placed or not self.is_at_rest(now) else parking
@@ -127,7 +125,7 @@ class Driver:
         speed, way = math.hypot(last.x, last.y), math.atan2(path[1, 1] - path[0, 1], path[1, 0] - path[0, 0])
         course = way if limits.holonomic else coming.yaw
         reaction = CONTROL_PERIOD + max(SAFE_LATENCY - self._commands.latency, 0.0)
-        brakes = Brakes(self._radius, BRAKING * limits.acceleration, reaction)
+        brakes = Brakes(self.keeper.radius, BRAKING * limits.acceleration, reaction)
         most, nearest, self._obstructed = check_way(
             brakes, senses.returns, path, coming, course, pose.x, pose.y
         )
@@ -141,15 +139,12 @@ class Driver:
         # It must be able to stop within half of what its lidar reaches.
         most = min(
             most,
-            limits.speed * self._share_of_speed(),
+            limits.speed * max(keeper.error_covered * (not self.is_late), _LEAST_SHARE),
             math.sqrt(brakes.deceleration * senses.sweep.range_max / 2),
         )
         if math.dist(path[0], coming[:2]) > TRACKING_ERROR:
             most = min(most, max(0.8 * speed, _LEAST_SHARE * limits.speed))
         return Velocity(*follow(limits, path, coming, speed, most))
-
-    def _share_of_speed(self) -> float:
-        return min(max(self.keeper.most_error / (2 * self._senses.error + 1e-9), _LEAST_SHARE), 1.0)
 
     def _send(self, velocity: Velocity, now: float) -> Velocity:
         commands = self._commands

@@ -7,7 +7,8 @@ from gnn_planner.world.frame import Pose, wrap_angle
 from gnn_planner.world.goal import Goal
 
 _AIM = 0.5  # of a tolerance, within which a robot stops trying. The rest is left for its pose's error
-_SMALL_ERROR = 0.015  # metres. A pose that is any worse would keep a robot shuffling
+_KEPT = 1.5  # of a tolerance, past which it goes back
+_SMALL_ERROR = 0.015  # metres
 
 
 class GoalChecker:
@@ -19,14 +20,13 @@ class GoalChecker:
         self.is_placed = self.is_turned = False
         self._site = site
 
-    def update(self, pose: Pose, error: float, *, stands: bool) -> None:
-        """`stands` says that it has no path left to drive."""
-        doubt, miss = 2 * max(error - _SMALL_ERROR, 0.0), math.dist(pose[:2], self.point)
-        tolerance = self._site.goal_tolerance
-        self.is_placed = (
-            stands and miss <= (tolerance + 2 * error if self.is_placed else _AIM * tolerance) + doubt
-        )
+    def update(self, pose: Pose, error: float, *, stands: bool, held_up: bool) -> None:
+        """`stands` says that it has no path left to drive, and `held_up` that it can get no nearer."""
+        tolerance, miss = self._site.goal_tolerance, math.dist(pose[:2], self.point)
+        # A pose that jumps about would keep a robot shuffling.
+        doubt = min(2 * max(error - _SMALL_ERROR, 0.0), 2 * tolerance)
+        share = _KEPT if self.is_placed else 1.0 if held_up else _AIM
+        self.is_placed = stands and miss <= share * tolerance + doubt
         tolerance = self._site.yaw_tolerance * (1.0 if self.is_turned else _AIM / 2) + doubt / 2
-        self.is_turned = self.is_placed and (
-            self.yaw is None or abs(wrap_angle(pose.yaw - self.yaw)) <= tolerance
-        )
+        is_facing = self.yaw is None or abs(wrap_angle(pose.yaw - self.yaw)) <= tolerance
+        self.is_turned = self.is_placed and is_facing

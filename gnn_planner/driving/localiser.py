@@ -5,7 +5,7 @@ remove most of it, and say how much is left.
 """
 
 import math
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -25,7 +25,17 @@ _INDEPENDENT = 20  # of them: errors of a map are shared along each wall
 _RETURN_ERROR = 0.03  # metres
 _SCALES = (0.3, 0.2, 0.12, 0.08, 0.05, 0.05, 0.05)  # metres at which a return's pull halves, at each step
 _DRIFT = 0.03  # metres of error for each that odometry counts
+_LEAST_YAW_ERROR = 0.02  # radians
+_RECHECK = 8  # sweeps between fresh starts from the localiser's pose
+_APART = 0.15  # metres between two matches that are not the same one
+_AS_GOOD = 0.05  # of the returns, by which the nearer of them may fit worse
 _GAIN = 0.5  # of a match that follows another
+
+
+class _Match(NamedTuple):
+    pose: Pose
+    error: float
+    share: float  # of the returns that lie on walls
 
 
 class Localiser:
@@ -33,7 +43,7 @@ class Localiser:
         self.origin = origin  # of the odometry, in the grid's frame
         self.error = error  # the standard deviation of a position, in metres
         self._walls, self._stated, self._spread = walls, origin, (error, error)
-        self._matched, self._odometry = False, Pose()
+        self._matched, self._odometry, self._sweeps = False, Pose(), 0
 
     def fix(self, origin: Pose, spread: Spread) -> None:
         self._stated, self._spread = origin, spread
@@ -42,19 +52,28 @@ class Localiser:
 
     def refine(self, odometry: Pose, returns: Points) -> None:
         """`returns` are a sweep's, in the odometry's frame, with NaN for a ray that hit nothing."""
-        (metres, radians), stated = self._spread, self._stated.compose(odometry)
+        metres, stated = self._spread[0], self._stated.compose(odometry)
         travelled, self._odometry = math.dist(odometry[:2], self._odometry[:2]), odometry
         if self._walls and metres > _MATCHED_ERROR:
             last = self.origin.compose(odometry)
             holds = self._matched and math.dist(last[:2], stated[:2]) <= _FARTHEST * metres
-            guess = last if holds else stated
-            x, y, yaw, error, share = _match(
-                self._walls, returns, odometry, guess, stated, metres, max(radians, 0.02), holds
-            )
-            if share >= _LEAST_SHARE and math.dist((x, y), stated[:2]) <= _FARTHEST * metres:
-                change = guess.locate(Pose(x, y, yaw))
-                pose = guess.compose(Pose(*(part * _GAIN for part in change)) if holds else change)
-                self.origin, self.error = pose.compose(odometry.inverse()), max(error, _MATCHED_ERROR)
+            found = self._match_from(last if holds else stated, stated, odometry, returns, is_near=holds)
+            self._sweeps += 1
+            if holds and self._sweeps % _RECHECK == 0 and math.dist(last[:2], stated[:2]) > _APART:
+                # Among aisles that look alike, the one that the localiser prefers is the likelier.
+                other = self._match_from(stated, stated, odometry, returns, is_near=False)
+                nearer = (
+                    math.dist(other.pose[:2], stated[:2]) < math.dist(found.pose[:2], stated[:2]) - _APART
+                )
+                if nearer and other.share >= max(found.share - _AS_GOOD, _LEAST_SHARE):
+                    found, holds = other, False
+            if found.share >= _LEAST_SHARE and math.dist(found.pose[:2], stated[:2]) <= _FARTHEST * metres:
+                pose = (
+                    last.compose(Pose(*(part * _GAIN for part in last.locate(found.pose))))
+                    if holds
+                    else found.pose
+                )
+                self.origin, self.error = pose.compose(odometry.inverse()), max(found.error, _MATCHED_ERROR)
                 self._matched = True
                 return
             # While a crowd hides the walls, odometry carries the last match on.
@@ -62,6 +81,15 @@ class Localiser:
             if holds and self.error < metres:
                 return
         self.origin, self.error, self._matched = self._stated, metres, False
+
+    def _match_from(
+        self, guess: Pose, stated: Pose, odometry: Pose, returns: Points, *, is_near: bool
+    ) -> _Match:
+        metres, radians = self._spread[0], max(self._spread[1], _LEAST_YAW_ERROR)
+        x, y, yaw, error, share = _match(
+            self._walls, returns, odometry, guess, stated, metres, radians, is_near
+        )
+        return _Match(Pose(x, y, yaw), error, share)
 
 
 @cached_njit

@@ -32,7 +32,9 @@ Point = tuple[float, float]
 TRACKING_ERROR = 0.04  # by which a robot may be beside its path
 _LANE_SPARE = 0.015  # that the strips of two robots in adjacent cells leave, each
 _OUTLINE_SPARE = 0.012  # that a path keeps from a claim, since its strip is only its outline
-_FROM_WALLS = 0.03
+FROM_WALLS = 0.03
+_WIDEST_ERROR = 0.6  # that is ever reserved
+_FARTHEST = 20.0  # that a strip can reach in a packet, with room for a way round
 _LANES_AHEAD = 3  # moves of a teammate's route, which a short cut keeps off
 _REGAINED = 0.1  # of each metre driven, by which lost ground counts for less
 _SIGMAS = 3  # standard deviations of pose error that are reserved
@@ -60,12 +62,12 @@ class PathKeeper:
             senses,
             teammates,
         )
-        self._reservations, self._radius = teammates.reservations, base.radius or site.radius
+        self._reservations, self.radius = teammates.reservations, base.radius or site.radius
         self._survey = survey
         self._request: _Request | None = None
         self._round_trip = 0.0  # seconds that requests have lately taken
         size = site.frame.cell_size
-        self._spacing = size / math.ceil(size / min(self._radius, 0.15))
+        self._spacing = size / math.ceil(size / min(self.radius, 0.15))
         # Any more, and robots could not pass in adjacent cells.
         self.most_error = max(size / 2 - site.radius - TRACKING_ERROR - _LANE_SPARE, 0.0)
 
@@ -78,18 +80,32 @@ class PathKeeper:
         return self._request.made_at if self._request else math.inf
 
     @property
+    def error_covered(self) -> float:
+        """The share of its pose error that it can reserve floor for."""
+        return min(self.most_error / (_SIGMAS * self._senses.error + 1e-9), 1.0)
+
+    @property
     def is_vague(self) -> bool:
-        """Whether its pose error is more than it can reserve floor for."""
-        return _SIGMAS * self._senses.error > self.most_error
+        return self.error_covered < 1
 
     @property
     def strip_radius(self) -> float:
-        return self._radius + TRACKING_ERROR + min(_SIGMAS * self._senses.error, self.most_error)
+        """What does not fit between lanes is left to the lidar, once that is known to show teammates."""
+        most = self.most_error if self._teammates.are_visible else max(self.most_error, _WIDEST_ERROR)
+        return self.radius + TRACKING_ERROR + min(_SIGMAS * self._senses.error, most)
 
     @property
     def from_claims(self) -> float:
         """What the middle of a path keeps from teammates' strips."""
         return self.strip_radius + _OUTLINE_SPARE
+
+    def spot_is_stale(self, pose: Pose) -> bool:
+        held = self._reservations.held
+        return (
+            held is None
+            or math.dist(held.start, pose[:2]) > 0.01
+            or abs(held.radius - self.strip_radius) > 0.01
+        )
 
     def stand(self, pose: Pose) -> None:
         """Give up all floor but the spot on which the robot is at rest."""
@@ -143,7 +159,8 @@ class PathKeeper:
             points[-1] = parking
         elif len(points) == 1:
             points = [parking] if parking else []
-        while len(points) > 1 and math.dist(points[-1], pose[:2]) > CLAIM_CELLS * site.frame.cell_size:
+        farthest = min(CLAIM_CELLS * site.frame.cell_size, _FARTHEST)
+        while len(points) > 1 and math.dist(points[-1], pose[:2]) > farthest:
             points.pop()
         if points and distance_to_segment(*end, *points[0], *points[min(1, len(points) - 1)]) < 0.01:
             return points[1:], 1
@@ -189,19 +206,19 @@ class PathKeeper:
         return True
 
     def _obstacles(self, pose: Pose, others: Iterable[Packet], now: float) -> Obstacles:
-        returns, radius = self._senses.returns, self._radius
-        kinds = returns[:, KIND]
+        returns, radius = self._senses.returns, self.radius
+        kinds, closed = returns[:, KIND], self._survey.walls_near(self._route.visits[0].cell, now)
         return Obstacles(
             self._site.walls,
             np.concatenate(
                 [
                     returns[(kinds > MAPPED) & (kinds < TEAMMATE)],
-                    self._survey.walls_near(self._route.visits[0].cell, now),
+                    closed[: 0 if self.is_vague else None],
                 ]
             ),
             *self._teammates.claims_near(pose.x, pose.y, now),
             self._lanes_of(others),
-            from_walls=radius + _FROM_WALLS,
+            from_walls=radius + FROM_WALLS,
             from_returns=radius + 2 * MARGIN,
             from_claims=self.from_claims,
         )

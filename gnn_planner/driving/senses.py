@@ -8,7 +8,7 @@ from gnn_planner.driving.base import Base
 from gnn_planner.driving.commands import CommandLog
 from gnn_planner.driving.localiser import Localiser, Spread
 from gnn_planner.driving.pose_filter import PoseFilter
-from gnn_planner.driving.returns import Returns, Sight, place_returns, sort_returns
+from gnn_planner.driving.returns import BODY, KIND, SURFACE, Returns, Sight, place_returns, sort_returns
 from gnn_planner.driving.site import Site
 from gnn_planner.driving.sweep import Sweep, clean_sweep
 from gnn_planner.traffic.strips import Capsules
@@ -86,3 +86,6 @@ class Senses:
         reach = max(_SIGHT_CELLS * site.frame.cell_size, 3 * base.max_speed)
         sight = Sight(lidar.x, lidar.y, reach, site.turret_radius, body, self.trusts_map, hides_teammates)
         self.returns = sort_returns(sweep, points, origin, sight, site.walls, teammates)
+        # What it came nearer to than the lidar's least range would vanish.
+        if (too_near := sweep.range_min - (base.radius or site.radius)) > 0:
+            self.returns[self.returns[:, KIND] > SURFACE, BODY] += too_near

@@ -12,7 +12,7 @@ from gnn_planner.driving.senses import Senses
 from gnn_planner.driving.site import Site
 from gnn_planner.traffic.packets import Packet
 from gnn_planner.traffic.reservations import Reservations, Sender
-from gnn_planner.traffic.strips import Capsules, Strip, gap_at
+from gnn_planner.traffic.strips import Capsules, Strip, any_within, gap_at
 from gnn_planner.world.grid import Cell
 
 CLAIM_CELLS = 5  # from a robot, within which its claim ends
@@ -23,7 +23,8 @@ _KEPT_IF_SEEN, _KEPT_IF_UNSEEN = 10.0, 600.0
 _CLOSE = 2.0  # metres, within which a teammate in plain view must show
 _ROUGHLY = 0.2  # metres
 _OVERLAP = 0.02  # metres, that rounding explains
-_LOOK_PERIOD, _MISSES = 0.5, 6  # seconds between looks for one, and how many in vain prove it unseen
+_LOOK_PERIOD = 0.5  # seconds between looks for it
+_SIGHTINGS, _MISSES = 3, 6  # that prove it seen, and unseen
 
 
 class Teammates:
@@ -34,36 +35,50 @@ class Teammates:
         self._site, self._silence = site, silence
         self._vouched: dict[int, Strip] = {}
         self._look_at = -math.inf
-        self._seen: set[int] = set()
-        self._misses: Counter[int] = Counter()
+        self._sightings: Counter[int] = Counter()  # less the looks in vain
 
     @property
     def never_seen(self) -> list[int]:
         """Those that the lidar should have shown by now."""
-        return sorted(robot for robot, misses in self._misses.items() if misses >= _MISSES)
+        return sorted(robot for robot, sightings in self._sightings.items() if sightings <= -_MISSES)
+
+    @property
+    def are_visible(self) -> bool:
+        """Whether the lidar is known to show them."""
+        return max(self._sightings.values(), default=0) >= _SIGHTINGS and not self.never_seen
 
     def hear(self, packet: Packet, now: float) -> bool:
         """Returns whether it waits for an acknowledgement."""
         if (claim := packet.claim) is None:
             return False
         self.reservations.hear((packet.sender, packet.boot), packet.serial, claim, now)
-        self.packets[packet.sender] = packet
+        if self.reservations.others[packet.sender, packet.boot].claim is claim:  # and not a late one
+            self.packets[packet.sender] = packet
         if not claim.ticket or not (held := self.reservations.held):
             return False
         return self.reservations.is_in_reach(held, claim.wanted or claim.held, self._site.frame.cell_size)
 
-    def update(self, now: float) -> None:
-        """Forget those that have restarted, left, or been silent for long, and check on the rest."""
+    def update(self, now: float, *, vague: bool) -> None:
+        """Forget those that have restarted, left, or been silent for long, and check on the rest.
+
+        Reservations vouch for no teammate while the robot's own pose is `vague`.
+        """
         others, held = self.reservations.others, self.reservations.held
         for sender in self.silent(now):
             (robot, _), (_, claim, at) = sender, others[sender]
             restarted = any(other[0] == robot and heard.at > at for other, heard in others.items())
-            far = held and math.dist(held.start, claim.held.start) > 2 * self.reach
-            if restarted or far or now - at > (_KEPT_IF_SEEN if robot in self._seen else _KEPT_IF_UNSEEN):
+            # One that is far off as it falls silent has only left the tiles that this robot listens to.
+            left = (
+                now - at < 2 * self._silence
+                and held
+                and math.dist(held.start, claim.held.start) > 2 * self.reach
+            )
+            kept = _KEPT_IF_SEEN if self._sightings[robot] >= _SIGHTINGS else _KEPT_IF_UNSEEN
+            if restarted or left or now - at > kept:
                 self.reservations.forget(sender)
         # Floor that was taken while two robots were out of touch may be held by both.
         self._vouched = {}
-        for sender in self.reservations.in_touch(now) if held else ():
+        for sender in self.reservations.in_touch(now) if not vague else ():
             theirs = others[sender].claim.held
             if held and not self.packets[sender[0]].vague and not held.overlaps(theirs, _OVERLAP):
                 self._vouched[sender[0]] = theirs
@@ -125,20 +140,20 @@ class Teammates:
 
     def look_for(self, senses: Senses, now: float) -> None:
         """Note which of them the last sweep shows, and which it should have."""
-        lidar, sweep, returns = senses.swept_from, senses.sweep, senses.returns
-        assert sweep is not None
-        if now < self._look_at:
+        lidar, sweep, returns, own = senses.swept_from, senses.sweep, senses.returns, self.reservations.held
+        if now < self._look_at or sweep is None or own is None:
             return
         self._look_at = now + _LOOK_PERIOD
-        small = returns[(returns[:, KIND] >= MOVER) & (returns[:, KIND] <= TEAMMATE), :2].tolist()
-        for sender in self.reservations.in_touch(now):
-            held: Strip = self.reservations.others[sender].claim.held
-            if sender[0] in self._seen or (distance := math.dist(held.start, lidar[:2])) > _CLOSE:
+        small = returns[(returns[:, KIND] >= MOVER) & (returns[:, KIND] <= TEAMMATE), :2].copy()
+        for robot, boot in self.reservations.in_touch(now):
+            held = self.reservations.others[robot, boot].claim.held
+            if (distance := math.dist(held.start, lidar[:2])) > max(_CLOSE, 1.5 * (own.radius + held.radius)):
                 continue
             bearing = math.atan2(held.start[1] - lidar.y, held.start[0] - lidar.x) - lidar.yaw
             ray = round((bearing - sweep.angle_min) / sweep.angle_increment) % len(sweep.ranges)
-            if any(gap_at(held.first_stretch, *point) < held.radius for point in small):
-                self._seen.add(sender[0])
-                del self._misses[sender[0]]
-            elif sweep.ranges[ray] > distance + held.radius:
-                self._misses[sender[0]] += 1
+            # Both poses may be out, and the lidar shows the near side of the turret.
+            within = own.radius + held.radius - 2 * self._site.radius + self._site.turret_radius
+            if any_within(held.first_stretch, small, max(within, _ROUGHLY)):
+                self._sightings[robot] = min(self._sightings[robot] + 1, _MISSES)
+            elif sweep.ranges[ray] > distance + self._site.radius:
+                self._sightings[robot] = max(self._sightings[robot] - 1, -_MISSES)

@@ -21,8 +21,8 @@ class GoalManager:
         self._checker = CellChecker(walls, _REFUSALS)
 
     def take(self, goal: Goal | None, cell: Cell | None, start: Cell | None) -> str:
-        """`cell` is the goal's. Returns why the goal is refused, if it is."""
-        if goal and cell and (refusal := self._checker.refusal(cell, start)):
+        """`cell` is the goal's, if the robot fits there. Returns why the goal is refused, if it is."""
+        if goal and (refusal := self._checker.refusal(cell, start) if cell else _REFUSALS.wall):
             self.reject(refusal := f"{format_place(goal.x, goal.y)} {refusal}")
             return refusal
         self.goal, self.cell = goal, cell

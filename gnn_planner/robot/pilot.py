@@ -27,6 +27,7 @@ _MAKES_ROOM_FOR = 3.0
 _ASKS_AFTER = 0.7  # that a parked teammate make room
 _OBSTACLE_PATIENCE, _TEAMMATE_PATIENCE, _ORDER_PATIENCE = 1.5, 3.0, 6.0  # before it plans anew
 
+_TURNED = 0.5  # radians, by which a robot that turns on the spot shows that it is getting on
 _OFF_ROUTE = 1.5  # cells
 
 
@@ -45,7 +46,7 @@ class Pilot:
         self.senses, self.survey, self.standstill = Senses(site, base), CellSurvey(site), Standstill(robot)
         self.teammates = Teammates(site, robot, boot, link.timing.silence)
         self.driver = Driver(
-            site, base, self.senses, PathKeeper(site, base, route, self.senses, self.teammates, self.survey)
+            base, self.senses, PathKeeper(site, base, route, self.senses, self.teammates, self.survey)
         )
         self._site, self._robot, self._link, self._route = site, robot, link, route
         self._shunned: tuple[Cell, Holdup] | None = None  # the last cell, and why
@@ -101,7 +102,7 @@ class Pilot:
     def _look(self, now: float) -> None:
         senses, teammates = self.senses, self.teammates
         if senses.is_unread(idle=self.is_parked):
-            teammates.update(now)
+            teammates.update(now, vague=self.driver.keeper.is_vague)
             hides_teammates = not teammates.are_all_placed(self._link.far_off, now)
             senses.read(teammates.vouched_for(), hides_teammates=hides_teammates)
             teammates.look_for(senses, now)
@@ -135,7 +136,9 @@ class Pilot:
         clear = min(turn.clear, len(route.visits))
         # With no map, it makes for a cell that it has not seen only from beside it.
         first = 1 + (self.driver.keeper.length < self._site.frame.cell_size / 4)
-        clear = next((at for at in range(first, clear) if not survey.is_known_open(route.visits[at].cell)), clear)
+        clear = next(
+            (at for at in range(first, clear) if not survey.is_known_open(route.visits[at].cell)), clear
+        )
         if any(packet.blocked_by == self._robot for packet in others):
             self._makes_room_until = now + _MAKES_ROOM_FOR
         parking: Point | None = None
@@ -155,7 +158,8 @@ class Pilot:
         )
         queues = not content and (holdup is None or owner is not None)
         cause = (owner, self.teammates.places(owner)) if queues else None
-        standstill.update(self.senses.poses.at(now), cause, now, content=content)
+        odometry = self.senses.poses.at(now)
+        standstill.update(odometry, (cause, odometry.yaw // _TURNED), now, content=content)
         has_way = len(route.visits) > 1 or not driver.stands
         self.blocked_by = owner if has_way and now > standstill.since + _ASKS_AFTER else None
         if self.mode != Mode.DRIVING:

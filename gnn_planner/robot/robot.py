@@ -185,13 +185,16 @@ class Robot(ABC):
             return Status(State.STOPPED)
         if fault := self._fault(now):
             return Status(State.STUCK, fault)
-        if self.goal is None:
+        if self.goal_cell is None:
             return Status(State.IDLE)
         if self._has_arrived():
             return Status(State.ARRIVED)
         if ahead := self._steps.queues_behind:
-            place = f"is on it at {format_place(*self.goal[:2])}" if ahead[1] else "is ahead in the queue"
-            return Status(State.STUCK, f"robot {ahead[0]} has the same goal, and {place}")
+            place = "is on it" if ahead[1] else "is ahead in the queue"
+            return Status(
+                State.STUCK,
+                f"robot {ahead[0]} has the same goal cell, at {self._place(self.goal_cell)}, and {place}",
+            )
         cause = self._hindrance(now)
         return Status(State.STUCK, cause) if cause else Status(State.MOVING)
 
@@ -209,7 +212,8 @@ class Robot(ABC):
     def _place(self, cell: Cell) -> str:
         return format_place(*self.frame.centre(cell)[:2])
 
-    def _cell_for(self, goal: Goal) -> Cell:
+    def _cell_for(self, goal: Goal) -> Cell | None:
+        """None if the robot does not fit there."""
         return self.frame.cell_at(goal.x, goal.y)
 
     def _packet(self, now: float) -> Packet:

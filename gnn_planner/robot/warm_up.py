@@ -2,11 +2,13 @@
 
 import math
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 import numpy as np
 from numba.core import event
 
+from gnn_planner.compilation.cache import turn_to_compile
 from gnn_planner.driving.base import Base
 from gnn_planner.driving.follower import Limits, turn_rate
 from gnn_planner.driving.site import Site
@@ -17,7 +19,8 @@ from gnn_planner.planner.model import Model
 from gnn_planner.planner.noise import uniform
 from gnn_planner.planner.planner import Planner
 from gnn_planner.planner.settings import Settings
-from gnn_planner.traffic.strips import Strip, gap_at
+from gnn_planner.robot.wheeled import WheeledRobot
+from gnn_planner.traffic.strips import Strip, any_within, gap_at
 from gnn_planner.traffic.timing import Timing
 from gnn_planner.world.frame import GridFrame, Pose
 from gnn_planner.world.goal import Goal
@@ -27,7 +30,7 @@ from gnn_planner.world.sensing import UNSEEN, sense
 
 def load_kernels(model: Model, settings: Settings) -> None:
     """Compile the kernels, or read them from numba's cache. Says so on stderr if it has to compile."""
-    with event.install_listener("numba:compile", _NOTICE):
+    with _compiling():
         _stand_still(model, settings)
         label_regions(np.zeros((1, 1), np.bool_))  # checks goals
         if settings.escape:
@@ -35,10 +38,8 @@ def load_kernels(model: Model, settings: Settings) -> None:
 
 
 def load_driving_kernels() -> None:
-    """Likewise, for a robot on wheels. One drives for a moment in an empty room, with a post in its way."""
-    from gnn_planner.robot.wheeled import WheeledRobot  # the grid's robots start sooner without it
-
-    with event.install_listener("numba:compile", _NOTICE):
+    """Likewise, for a robot on wheels. One drives for a moment in an empty room."""
+    with _compiling():
         site = Site(
             frame=GridFrame(3, 3),
             blocked=np.zeros((3, 3), np.bool_),
@@ -59,7 +60,8 @@ def load_driving_kernels() -> None:
             robot.poll(now)
         strip = Strip.along(np.zeros((1, 2)), 1.0)
         strip.overlaps(strip)
-        gap_at(strip.first_stretch, 0.0, 0.0)
+        gap_at(strip.capsules, 0.0, 0.0)
+        any_within(strip.first_stretch, np.zeros((1, 2)), 1.0)
         turn_rate(Limits.of(Base()), 0.0)
         uniform(0, 0, 0, 0)  # only a robot that has stood for a while draws its patience
 
@@ -78,16 +80,23 @@ def _stand_still(model: Model, settings: Settings) -> None:
                 records = rounds.send(Inbox(ids, cells, records, links))
 
 
-class _Notice(event.Listener):
-    shown = False
+@contextmanager
+def _compiling() -> Iterator[None]:
+    with ExitStack() as stack, event.install_listener("numba:compile", _FirstCompilation(stack)):
+        yield
+
+
+class _FirstCompilation(event.Listener):
+    """Says that kernels are missing, and waits for any other process that is compiling them."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack: ExitStack | None = stack
 
     def on_start(self, _: event.Event) -> None:
-        if not self.shown:
-            self.shown = True
+        if stack := self._stack:
+            self._stack = None
             print("Compiling the robots' kernels, which takes about a minute the first time", file=sys.stderr)
+            stack.enter_context(turn_to_compile())
 
     def on_end(self, _: event.Event) -> None:
         pass
-
-
-_NOTICE = _Notice()

@@ -11,6 +11,7 @@ from gnn_planner.driving.driver import Block
 from gnn_planner.driving.goal_checker import GoalChecker
 from gnn_planner.driving.joining import nearest_cell
 from gnn_planner.driving.localiser import Spread
+from gnn_planner.driving.path_keeper import FROM_WALLS
 from gnn_planner.driving.site import Site
 from gnn_planner.driving.sweep import Sweep
 from gnn_planner.planner.model import Model
@@ -28,8 +29,10 @@ from gnn_planner.world.grid import Cell, moves_apart
 
 # Seconds
 _CLAIM_PERIOD = 0.15  # while it drives, or packets are being lost
-_SAYS_AFTER = 8.0  # of standing
+_SAYS_AFTER = (8.0, 13.0)  # of standing, and of turning on the spot
 _UNANSWERED = 1.0
+
+_CLAIMS_A_SILENCE = 8  # at least, whatever the heartbeat
 
 
 class WheeledRobot(Robot):
@@ -70,6 +73,10 @@ class WheeledRobot(Robot):
 
     @property
     def warning(self) -> str:
+        if self._pilot.driver.is_late:
+            return (
+                f"its base acts {self.senses.commands.latency:.2f} s after each command, so it drives slowly"
+            )
         unseen = ", ".join(map(str, self._pilot.teammates.never_seen))
         cause = (
             f"its lidar never shows robot {unseen}, though heard close by; only the radio keeps them apart"
@@ -127,9 +134,11 @@ class WheeledRobot(Robot):
                 return now
         return math.inf
 
-    def _cell_for(self, goal: Goal) -> Cell:
+    def _cell_for(self, goal: Goal) -> Cell | None:
         x, y, _ = self.frame.origin.locate(Pose(goal.x, goal.y))
-        return nearest_cell(self._site, x, y, room=self._site.radius) or self._site.grid.cell_at(x, y)
+        if not self.frame.contains(cell := self._site.grid.cell_at(x, y)):
+            return cell
+        return nearest_cell(self._site, x, y, room=self._pilot.driver.keeper.radius + FROM_WALLS)
 
     def _start_trip(self) -> None:
         self._pilot.driver.goal = self.goal and GoalChecker(self._site, self.goal)
@@ -154,7 +163,9 @@ class WheeledRobot(Robot):
         if driver.keeper.is_asking:
             return timing.repeat
         hurried = not driver.stands or now < self.link.missing_until
-        return min(_CLAIM_PERIOD, timing.heartbeat) if hurried else timing.heartbeat
+        return min(
+            _CLAIM_PERIOD if hurried else math.inf, timing.heartbeat, timing.silence / _CLAIMS_A_SILENCE
+        )
 
     def _packet(self, now: float) -> Packet:
         packet, pilot = super()._packet(now), self._pilot
@@ -191,7 +202,8 @@ class WheeledRobot(Robot):
 
     def _hindrance(self, now: float) -> str:
         pilot, visits = self._pilot, self._steps.route.visits
-        if now < pilot.standstill.since + _SAYS_AFTER and not self._progress.circling:
+        is_turning = self.senses.commands.last.yaw != 0
+        if now < pilot.standstill.since + _SAYS_AFTER[is_turning] and not self._progress.circling:
             return ""
         if holdup := pilot.holdup(now):
             place, owner = (
@@ -211,6 +223,8 @@ class WheeledRobot(Robot):
             return f"waiting for robot {after} to pass {self._place(visits[clear].cell)}"
         if (current := self._steps.current) and not current.is_over and now > current.began_at + _UNANSWERED:
             return f"waiting to hear the plans of the robots near {here}"
+        if is_turning and not self._progress.circling:
+            return f"it is still turning on the spot at {here}"
         blockers = dict.fromkeys(pilot.survey.closed(now), "an obstacle")
         blockers |= dict.fromkeys(pilot.teammates.immovable_cells(now), "a robot that is silent or stopped")
         nearest = min(blockers, key=lambda cell: moves_apart(cell, visits[-1].cell), default=None)

@@ -127,6 +127,14 @@ def gap_at(capsules: Capsules, x: float, y: float) -> float:
 
 
 @cached_njit
+def any_within(lines: Capsules, points: Points, distance: float) -> bool:
+    for at in range(len(points)):  # noqa: SIM110 (numba has no `any`)
+        if gap_at(lines, points[at, 0], points[at, 1]) < distance:
+            return True
+    return False
+
+
+@cached_njit
 def _least_gap(ones: Capsules, others: Capsules) -> float:
     least = np.inf
     for x0, y0, x1, y1, radius in ones:

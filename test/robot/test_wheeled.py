@@ -211,7 +211,7 @@ def test_an_idle_robot_gives_its_cell_to_one_that_wants_it():
 def test_of_two_robots_with_one_goal_the_second_waits_its_turn():
     fleet = Fleet(OPEN, [(2, 1), (2, 6)], [(2, 3), (2, 3)], base=QUICK)
     assert fleet.states_after(15) == ["arrived", "stuck"]
-    assert fleet.robots[1].status.reason == "robot 0 has the same goal, and is on it at (2.10, 1.50) m"
+    assert fleet.robots[1].status.reason == "robot 0 has the same goal cell, at (2.10, 1.50) m, and is on it"
     assert fleet.travelled[0] < 1.4
     fleet.set_goal(0, fleet.goal_in((0, 0)))
     fleet.get_home(20)

@@ -21,6 +21,8 @@ from gnn_planner.nodes.qos import RELIABLE
 from gnn_planner.robot.restart_record import RestartRecord
 from gnn_planner.world.frame import Pose
 
+_AMCL_ERROR = 0.05  # metres and radians
+_UNKNOWN: Spread = (0.5, 0.3)  # for a covariance that is not finite
 _TYPES = {kind.__name__: kind for kind in (OdometryMessage, PoseStamped, PoseWithCovarianceStamped)}
 
 
@@ -44,7 +46,9 @@ class PoseInput:
     ) -> None:
         self._node, self._topics, self._on_pose, self._on_located = node, member.topics, on_pose, on_located
         self._name, self._misplaced = member.name, ""
-        self._spread: Spread | None = None
+        # tf carries no covariance, and AMCL is never as good as the default.
+        least = max(member.base.pose_error, _AMCL_ERROR)
+        self._usual_spread = self._spread = (least, least) if member.topics.reads_amcl else None
         topics, speeds = member.topics, (member.base.max_speed, member.base.max_turn_rate)
         self._tf = _listen_to_tf(node) if topics.pose_type == "tf" else None
         self._odometry: Odometry | None = None
@@ -103,7 +107,7 @@ class PoseInput:
         if self._source and not self._source.update(pose, stamp, self._node.now()):
             return
         if not self._odometry:  # whose own covariance says nothing of its place in the map
-            self._spread = _spread_of(message)
+            self._spread = _spread_of(message) or self._usual_spread
         self._on_pose(
             Reading(pose, stamp, (self._odometry and self._odometry.origin) or Pose(), self._spread)
         )
@@ -111,7 +115,7 @@ class PoseInput:
     def _on_fix(self, message: Any) -> None:
         if self._odometry and not self._is_misplaced(message):
             self._odometry.fix(*_read(message))
-            self._spread = _spread_of(message)
+            self._spread = _spread_of(message) or self._usual_spread
 
     def _on_initial_pose(self, message: PoseWithCovarianceStamped) -> None:
         pose = pose_of(message.pose.pose)
@@ -142,10 +146,11 @@ def _spread_of(message: Any) -> Spread | None:
     if (covariance := getattr(message.pose, "covariance", None)) is None:
         return None
     xx, xy, yy, turn = covariance[[0, 1, 7, 35]].tolist()
-    variance = (xx + yy) / 2 + math.hypot((xx - yy) / 2, xy)
-    return (
-        (math.sqrt(variance), math.sqrt(turn)) if 0 < variance < math.inf and 0 <= turn < math.inf else None
-    )
+    if not math.isfinite(variance := (xx + yy) / 2 + math.hypot((xx - yy) / 2, xy)) or not math.isfinite(
+        turn
+    ):
+        return _UNKNOWN
+    return (math.sqrt(variance), math.sqrt(abs(turn))) if variance > 0 else None
 
 
 def _listen_to_tf(node: PolledNode) -> Any:

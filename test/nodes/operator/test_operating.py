@@ -172,7 +172,7 @@ def test_goals_mid_run_a_stop_and_a_resume_show_every_status(grid_desk, tmp_path
     assert (status, output.splitlines()[0]) == (0, "robot_0: accepted")
     assert desk.run("resume") == (0, f"{desk.fleet}: 2 of 2 robots resumed\n")
     waiting = desk.until_state("robot_0", "stuck")
-    assert waiting.reason == "robot 1 has the same goal, and is on it at (6.30, 0.30) m"
+    assert waiting.reason == "robot 1 has the same goal cell, at (6.30, 0.30) m, and is on it"
     assert waiting.neighbours == (1,)
     assert 0.2 < waiting.step_time < TIMEOUT
     status, output = desk.run("goal", 1, 7.5, 0.9, "--wait")
