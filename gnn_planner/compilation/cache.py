@@ -4,6 +4,7 @@ numba's own cache looks only at a kernel's file, though the machine code also ho
 that it takes from other files. It also fails on import where it has nowhere to write.
 """
 
+import fcntl
 import functools
 import hashlib
 import inspect
@@ -12,8 +13,8 @@ import pickle
 import sys
 import uuid
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +77,17 @@ class _KernelCache(NullCache):
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
         return f"{self._name}-{_digest(self._module_source, signature, codegen.magic_tuple())}"
+
+
+@contextmanager
+def turn_to_compile() -> Iterator[None]:
+    """Processes that start together take turns, so that one compiles and the rest read what it has kept."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # as on a file system with no locks, where each compiles for itself
+            if folder := _folders().writable:
+                stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
 
 
 @functools.cache

@@ -20,7 +20,7 @@ from gnn_planner.world.frame import Pose
 CONTROL_PERIOD = 0.1
 SAFE_LATENCY = 0.35  # that braking allows for, however quick the base has been
 MOST_LATENCY = 0.6  # beyond which a base is hard to steer, and is driven slowly
-_RETRY = 0.25  # after a search for a path that found none
+_RETRY = 0.25  # between searches for a way round
 
 _CREEP = 0.02  # metres a second, below which a robot counts as held up
 _LEAST_SHARE = 0.3  # of its speed, for a robot whose pose is in doubt, or whose base is late
@@ -99,21 +99,19 @@ class Driver:
         keeper.settle(pose, coming, orders.clear, now)
         if keeper.is_asking or now < self._ask_at:
             return
-        parking = orders.parking
-        if (
-            self.goal
-            and parking == self.goal.point
-            and self.stands
-            and math.dist(parking, pose[:2]) < self.keeper.radius
-        ):
-            # The last centimetres are judged at rest.
-            parking = None if self.goal.is_placed or not self.is_at_rest(now) else parking
+        parking, goal = orders.parking, self.goal
+        is_near = (
+            goal and parking == goal.point and self.stands and math.dist(goal.point, pose[:2]) < keeper.radius
+        )
+        if goal and is_near and (goal.is_placed or not self.is_at_rest(now)):
+            parking = None  # the last centimetres are judged at rest
         points, skipped = keeper.lanes_ahead(pose, orders.clear, parking)
         if not points and not self._obstructed:
             keeper.stop = None
         elif self._obstructed or keeper.is_running_short(points, speed):
             found = keeper.ask(pose, points, skipped, orders.others, (speed, self._commands.latency), now)
-            self._ask_at = now + _RETRY * (self._obstructed or not found) * (self._obstructed or not speed)
+            if self._obstructed or not (found or speed):
+                self._ask_at = now + _RETRY
             keeper.settle(pose, coming, orders.clear, now)
 
     def _pursue(self, pose: Pose, coming: Pose) -> Velocity:
@@ -136,12 +134,9 @@ class Driver:
             most, self.holdup = 0.0, Holdup(Block.BLIND, *path[0])
             if limits.holonomic:
                 return turn_to(limits, coming, way)
-        # It must be able to stop within half of what its lidar reaches.
-        most = min(
-            most,
-            limits.speed * max(keeper.error_covered * (not self.is_late), _LEAST_SHARE),
-            math.sqrt(brakes.deceleration * senses.sweep.range_max / 2),
-        )
+        share = _LEAST_SHARE if self.is_late else max(keeper.error_covered, _LEAST_SHARE)
+        within_sight = math.sqrt(brakes.deceleration * senses.sweep.range_max / 2)  # stops in a quarter of it
+        most = min(most, share * limits.speed, within_sight)
         if math.dist(path[0], coming[:2]) > TRACKING_ERROR:
             most = min(most, max(0.8 * speed, _LEAST_SHARE * limits.speed))
         return Velocity(*follow(limits, path, coming, speed, most))

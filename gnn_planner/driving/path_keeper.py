@@ -55,15 +55,9 @@ class PathKeeper:
         self.length = 0.0  # of that
         self.lost_ground = 0.0  # by which ways round have lately made it longer
         self.stop: Point | None = None  # where the last try to go further ended, if it was cut short
-        self._site, self._base, self._route, self._senses, self._teammates = (
-            site,
-            base,
-            route,
-            senses,
-            teammates,
-        )
-        self._reservations, self.radius = teammates.reservations, base.radius or site.radius
-        self._survey = survey
+        self.radius = base.radius or site.radius
+        self._site, self._base, self._route, self._senses = site, base, route, senses
+        self._teammates, self._reservations, self._survey = teammates, teammates.reservations, survey
         self._request: _Request | None = None
         self._round_trip = 0.0  # seconds that requests have lately taken
         size = site.frame.cell_size
@@ -170,7 +164,7 @@ class PathKeeper:
         """Whether more floor is worth a request."""
         size, left = self._site.frame.cell_size, self.length
         needed = speed * (1.0 + self._round_trip + speed / self._base.acceleration) + size
-        return left < needed or (len(points) >= 2 or left < (CLAIM_CELLS - 2) * size)
+        return len(points) >= 2 or left < max(needed, (CLAIM_CELLS - 2) * size)
 
     def ask(
         self,
@@ -206,16 +200,13 @@ class PathKeeper:
         return True
 
     def _obstacles(self, pose: Pose, others: Iterable[Packet], now: float) -> Obstacles:
-        returns, radius = self._senses.returns, self.radius
-        kinds, closed = returns[:, KIND], self._survey.walls_near(self._route.visits[0].cell, now)
+        kinds, radius = self._senses.returns[:, KIND], self.radius
+        returns = self._senses.returns[(kinds > MAPPED) & (kinds < TEAMMATE)]
+        if not self.is_vague:  # or the cells may not be where they seemed
+            returns = np.concatenate([returns, self._survey.walls_near(self._route.visits[0].cell, now)])
         return Obstacles(
             self._site.walls,
-            np.concatenate(
-                [
-                    returns[(kinds > MAPPED) & (kinds < TEAMMATE)],
-                    closed[: 0 if self.is_vague else None],
-                ]
-            ),
+            returns,
             *self._teammates.claims_near(pose.x, pose.y, now),
             self._lanes_of(others),
             from_walls=radius + FROM_WALLS,
@@ -225,12 +216,8 @@ class PathKeeper:
 
     def _lanes_of(self, others: Iterable[Packet]) -> Capsules:
         """What a short cut keeps off: unseen cells, and teammates' next moves that need not wait for it."""
-        site, own, lanes, radius = (
-            self._site,
-            {cell for _, cell in self._route.visits},
-            [],
-            self.strip_radius,
-        )
+        site, radius, lanes = self._site, self.strip_radius, []
+        own = {cell for _, cell in self._route.visits}
         for packet in others:
             if moves_apart(packet.route[0].cell, self._route.visits[0].cell) > 2 * CLAIM_CELLS:
                 continue

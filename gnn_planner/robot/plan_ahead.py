@@ -12,7 +12,7 @@ from gnn_planner.world.grid import Cell
 from gnn_planner.world.sensing import WALL
 
 _LEAD = 2.5  # of driving that it keeps planned, beyond the cells that a corner needs
-_CORNER_CELLS = 3
+_CORNER_CELLS = 4
 _PAUSES = (0.05, 1.0)  # after the first step without a move, and at most
 _HASTE = 2.5  # steps for each cell that it could drive, in the long run
 _LEAST_RATE = 1.5  # steps a second

@@ -27,6 +27,8 @@ from gnn_planner.world.frame import Pose
 from gnn_planner.world.goal import Goal
 from gnn_planner.world.grid import Cell, moves_apart
 
+TILE = 32  # cells. Plans lead bodies, so a robot listens further afield than on the grid
+
 # Seconds
 _CLAIM_PERIOD = 0.15  # while it drives, or packets are being lost
 _SAYS_AFTER = (8.0, 13.0)  # of standing, and of turning on the spot
@@ -52,6 +54,7 @@ class WheeledRobot(Robot):
         timing: Timing | None = None,
         boot: int | None = None,
     ) -> None:
+        network = network or Network(tile=TILE)
         super().__init__(
             model, settings, robot_id, site.blocked, site.frame, network=network, timing=timing, boot=boot
         )

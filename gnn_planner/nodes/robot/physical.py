@@ -28,7 +28,7 @@ from gnn_planner.nodes.robot.terms_exchange import TermsExchange
 from gnn_planner.nodes.robot.wheels import Wheels
 from gnn_planner.robot.robot_status import State, Status
 from gnn_planner.robot.warm_up import load_driving_kernels
-from gnn_planner.robot.wheeled import WheeledRobot
+from gnn_planner.robot.wheeled import TILE, WheeledRobot
 from gnn_planner.traffic.link import Network
 from gnn_planner.traffic.terms import format_terms
 from gnn_planner.world.frame import GridFrame, Pose
@@ -36,7 +36,6 @@ from gnn_planner.world.goal import Goal
 from gnn_planner.world.grid import Blocked
 from gnn_planner.world.gridding import FineMap, lay_grid
 
-_TILE = 32  # cells. Plans lead bodies, so a robot listens further afield than on the grid
 # Seconds
 _LOG_PERIOD = 1.0
 _LOG_AFTER = 5.0  # of the same trouble
@@ -62,7 +61,7 @@ class PhysicalNode(OnboardNode):
         self._exchange = TermsExchange(self, fleet.name, member.name, self.update_hold)
         if not names.is_simulation(fleet.name):  # which has no life after its run
             self.stop_file = KeptFile(fleet.name, f"{member.name}.stop")
-        network = Network(fleet=names.in_fleet(fleet.name), tile=_TILE)
+        network = Network(fleet=names.in_fleet(fleet.name), tile=TILE)
         self.join(member.name, robot_id, fleet.settings, fleet.robot_timing(), network)
         if self.stop_file and self.stop_file.failure and member.goal:
             self._restarts.why_not_goal = "it could keep no record of whether its goal was replaced"
