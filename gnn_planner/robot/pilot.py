@@ -12,7 +12,7 @@ from gnn_planner.driving.path_keeper import PathKeeper, Point
 from gnn_planner.driving.senses import Senses
 from gnn_planner.driving.site import Site
 from gnn_planner.driving.teammates import Teammates
-from gnn_planner.robot.standstill import Standstill
+from gnn_planner.robot.standstill import LONGEST_WAIT, Standstill
 from gnn_planner.traffic.link import Link
 from gnn_planner.traffic.packets import Packet
 from gnn_planner.traffic.route import Route, Turn
@@ -23,6 +23,7 @@ from gnn_planner.world.grid import Cell
 _STALLED = 1.0  # between two calls of `steer`, after which the process must have been frozen
 _GLITCH = 1.0  # for which a robot keeps its route while it cannot drive
 _MAKES_ROOM_FOR = 3.0
+_SITS_OUT_FOR = 3.0
 # Of standing
 _ASKS_AFTER = 0.7  # that a parked teammate make room
 _OBSTACLE_PATIENCE, _TEAMMATE_PATIENCE, _ORDER_PATIENCE = 1.5, 3.0, 6.0  # before it plans anew
@@ -43,6 +44,7 @@ class Pilot:
     def __init__(self, site: Site, base: Base, robot: int, boot: int, link: Link, route: Route) -> None:
         self.mode, self.turn = Mode.JOINING, Turn(1, 1, None)
         self.blocked_by: int | None = None  # the teammate that it asks to make room
+        self.sits_out_until = -math.inf  # it plans no move before then
         self.senses, self.survey, self.standstill = Senses(site, base), CellSurvey(site), Standstill(robot)
         self.teammates = Teammates(site, robot, boot, link.timing.silence)
         self.driver = Driver(
@@ -181,6 +183,9 @@ class Pilot:
                     self.survey.shun(cell, now, lasting=owner is None)
                     self._shunned = (cell, holdup)
             route.cut(1)
+            if now > standstill.since + LONGEST_WAIT:
+                # Robots in a ring can cut one another's routes in turn for ever, unless one of them sits out.
+                self.mode, self.sits_out_until = Mode.JOINING, now + _SITS_OUT_FOR
 
     def _cell_ahead(self, pose: Pose) -> Cell | None:
         grid, blocked = self._site.grid, self._site.blocked

@@ -46,7 +46,7 @@ class PlanAhead:
             is_full = pilot.cells_ahead >= MAX_AHEAD and self._has_company()
             return max(self._ended_at + _HOLDS_UP_FOR * is_full, now)
         wants = current.is_over and goal not in (None, steps.route.end) and pilot.cells_ahead < self._wanted
-        return max(self._due_at, now) if wants else math.inf
+        return max(self._due_at, pilot.sits_out_until, now) if wants else math.inf
 
     def opening(self, fov: int, now: float) -> Opening:
         steps, pilot, cell = self._steps, self._pilot, self._steps.route.end
@@ -57,7 +57,7 @@ class PlanAhead:
         self._link.aside = {robot for robot, _ in pilot.teammates.reservations.deaf}
         # A slow robot that planned far ahead would keep faster ones waiting where it has yet to pass.
         rests = pilot.cells_ahead >= (MAX_AHEAD if self._has_company() else self._wanted + 1)
-        return Opening(step, cell, view, rests=rests)
+        return Opening(step, cell, view, rests=rests or now < pilot.sits_out_until)
 
     def end_step(self, now: float) -> None:
         """A wait takes next to no time, but a robot that gets nowhere must not flood the air."""

@@ -5,7 +5,7 @@ import math
 from gnn_planner.planner.noise import uniform
 from gnn_planner.world.frame import Pose
 
-_LONGEST_WAIT = 30.0  # seconds, however the cause changes
+LONGEST_WAIT = 30.0  # seconds, however the cause changes
 _MOVED = 0.1  # metres
 _DRAW = 11
 
@@ -29,7 +29,7 @@ class Standstill:
         if now < self._tried_at + patience:
             return False
         patience *= 1 + uniform(0, self._robot, self._tries, _DRAW)
-        return now > min(self._changed_at + patience, self._tried_at + _LONGEST_WAIT)
+        return now > min(self._changed_at + patience, self._tried_at + LONGEST_WAIT)
 
     def try_again(self, now: float) -> None:
         self._tried_at, self._changed_at, self._tries = now, now, self._tries + 1

@@ -72,3 +72,9 @@ def test_robots_far_apart_receive_nothing_of_each_other():
     scenario = Scenario("far", np.zeros((4, 80), bool), [(0, 0), (0, 79)], [(3, 3), (3, 76)])
     episode = run(uniform_setup(scenario, Faults()))
     assert episode.solved and episode.counters["bytes_received"] == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [144, 192])  # a path of a few tangled centimetres, and a ring of robots
+def test_robots_that_have_stood_for_long_start_afresh(seed):
+    assert run(draw_setup("busy", seed)).solved
