@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from gnn_planner.robot.wheeled import WheeledRobot
 
 from gnn_planner.cli.main import main
-from gnn_planner.driving.pose_filter import Velocity
+from gnn_planner.driving.commands import Velocity
 from gnn_planner.resources import share_path
+from gnn_planner.robot.wheeled import WheeledRobot
 
 DEMO = str(share_path("config", "demo", "demo.scen"))
 
