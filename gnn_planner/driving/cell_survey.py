@@ -65,6 +65,8 @@ class CellSurvey:
 
     def start_trip(self) -> None:
         self._shunned.clear()
+        if self._site.mapped:
+            self._closed.clear()
 
     def look(self, senses: Senses, now: float) -> None:
         site, lidar, sweep = self._site, senses.swept_from, senses.sweep

@@ -11,7 +11,7 @@ from gnn_planner.driving.commands import STILL, Velocity
 from gnn_planner.driving.follower import BRAKING, Limits, follow, ramp, turn_to
 from gnn_planner.driving.goal_checker import GoalChecker
 from gnn_planner.driving.path_keeper import TRACKING_ERROR, PathKeeper, Point
-from gnn_planner.driving.paths import rest_of
+from gnn_planner.driving.paths import course_of, rest_of
 from gnn_planner.driving.senses import Senses
 from gnn_planner.traffic.packets import Packet
 from gnn_planner.world.frame import Pose
@@ -120,7 +120,7 @@ class Driver:
         self.holdup, self._obstructed = keeper.stop and Holdup(Block.OBSTACLE, *keeper.stop), False
         if len(path) < 2 or senses.sweep is None:
             return STILL
-        speed, way = math.hypot(last.x, last.y), math.atan2(path[1, 1] - path[0, 1], path[1, 0] - path[0, 0])
+        speed, way = math.hypot(last.x, last.y), course_of(path)
         course = way if limits.holonomic else coming.yaw
         reaction = CONTROL_PERIOD + max(SAFE_LATENCY - self._commands.latency, 0.0)
         brakes = Brakes(self.keeper.radius, BRAKING * limits.acceleration, reaction)

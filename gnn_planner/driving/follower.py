@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.driving.base import Base
 from gnn_planner.driving.commands import Velocity
@@ -41,18 +39,28 @@ def speed_to_reach(final: float, distance: float, deceleration: float, reaction:
 
 
 @cached_njit
+def top_speed(limits: Limits, path: Points, braking: float, reaction: float) -> float:
+    """At the path's start, from which the robot can slow for each bend and the next stop."""
+    stop, most, along = next_stop(path), limits.speed, 0.0
+    for at in range(1, stop + 1):
+        along += span(path, at - 1, at)
+        final = _bend_speed(limits, _curvature(path, at)) if at < stop else 0.0
+        most = min(most, speed_to_reach(final, along, braking, reaction))
+    return most if stop else 0.0
+
+
+@cached_njit
 def follow(limits: Limits, path: Points, pose: Pose, speed: float, most: float) -> tuple[float, float, float]:
     """The velocity for a robot at the path's start that is doing `speed`, and may do `most`."""
-    stop, braking = next_stop(path), BRAKING * limits.acceleration
+    stop, most = next_stop(path), min(most, top_speed(limits, path, BRAKING * limits.acceleration, _SETTLING))
     reach = max(
         _LOOK_AHEAD[0], _LOOK_AHEAD[1] * (speed / 2 if limits.holonomic else max(speed, limits.speed / 2))
     )
     along, bend = 0.0, 0.0  # the sharpest, before the point that it steers for
-    for at in range(1, stop + 1):
-        curvature = _curvature(path, at) if at < stop else np.inf
-        bend = max(bend, curvature) if along < reach and at < stop else bend
+    for at in range(1, stop):
+        if along < reach:
+            bend = max(bend, _curvature(path, at))
         along += span(path, at - 1, at)
-        most = min(most, speed_to_reach(_bend_speed(limits, curvature), along, braking, _SETTLING))
     x, y = _point_ahead(path, stop, reach)
     bearing = (math.atan2(y - pose.y, x - pose.x) - pose.yaw + math.pi) % math.tau - math.pi
     if limits.holonomic:

@@ -13,8 +13,9 @@ import numpy as np
 from gnn_planner.driving.base import Base
 from gnn_planner.driving.cell_survey import CellSurvey
 from gnn_planner.driving.collision_monitor import MARGIN
+from gnn_planner.driving.follower import Limits, top_speed
 from gnn_planner.driving.obstacles import Obstacles
-from gnn_planner.driving.paths import length_of, next_stop, outline, rest_of
+from gnn_planner.driving.paths import course_of, length_of, next_stop, outline, rest_of
 from gnn_planner.driving.returns import KIND, MAPPED, TEAMMATE
 from gnn_planner.driving.senses import Senses
 from gnn_planner.driving.shaping import Style, shape_path
@@ -23,7 +24,7 @@ from gnn_planner.driving.teammates import CLAIM_CELLS, Teammates
 from gnn_planner.traffic.packets import Packet, Visit
 from gnn_planner.traffic.route import Route
 from gnn_planner.traffic.strips import MAX_CORNERS, Capsules, Points, Strip, distance_to_segment
-from gnn_planner.world.frame import Pose
+from gnn_planner.world.frame import Pose, wrap_angle
 from gnn_planner.world.grid import moves_apart
 
 Point = tuple[float, float]
@@ -37,6 +38,9 @@ _WIDEST_ERROR = 0.6  # that is ever reserved
 _FARTHEST = 20.0  # that a strip can reach in a packet, with room for a way round
 _LANES_AHEAD = 3  # moves of a teammate's route, which a short cut keeps off
 _REGAINED = 0.1  # of each metre driven, by which lost ground counts for less
+_SPEED_SLACK = 0.05  # metres a second
+_SWERVE = 0.1  # metres a second across the new path
+_LATER = 0.15  # seconds further on, at which a change of course is tried next
 _SIGMAS = 3  # standard deviations of pose error that are reserved
 
 
@@ -131,16 +135,31 @@ class PathKeeper:
         elif reservations.settle(now):
             self._round_trip = max(now - request.made_at, 0.7 * self._round_trip)
             path = rest_of(request.path, pose.x, pose.y)
-            # A grant that came late may be for a turning that the robot has passed.
-            if _off(path, coming) < _off(self.path, coming) + TRACKING_ERROR / 2:
-                assert reservations.wanted is not None
+            if not self._can_take(path, coming):
+                self._round_trip += _LATER
+            else:
                 self.lost_ground += request.detour
                 self.path, self.length = path, length_of(path)
-                reservations.hold(reservations.wanted)
+                self._teammates.take_floor(now)
                 self._route.advance(len(request.visits) - 1)
             reservations.withdraw()
         if reservations.wanted is None:
             self._request = None
+
+    def _can_take(self, path: Points, coming: Pose) -> bool:
+        """A grant that came late may be for a turning that the robot has passed, or cannot slow for."""
+        new, old = (rest_of(one, coming.x, coming.y) for one in (path, self.path))
+        if math.dist(new[0], coming[:2]) > math.dist(old[0], coming[:2]) + TRACKING_ERROR / 2:
+            return False
+        limits, speed = Limits.of(self._base), math.hypot(*self._senses.commands.last[:2])
+        if (
+            len(new) > 1
+            and len(old) > 1
+            and speed * abs(wrap_angle(course_of(new) - course_of(old))) > _SWERVE
+        ):
+            return False
+        new_speed, old_speed = (top_speed(limits, one, limits.acceleration, 0.0) for one in (new, old))
+        return new_speed >= min(speed, old_speed) - _SPEED_SLACK
 
     def lanes_ahead(self, pose: Pose, clear: int, parking: Point | None) -> tuple[list[Point], int]:
         """The points beyond the held path that may be asked for, and how many visits lie before the first.
@@ -228,7 +247,3 @@ class PathKeeper:
         unseen = self._survey.unseen_beside(own)
         lanes += [(*site.centre(cell), *site.centre(cell), site.frame.cell_size / 2) for cell in unseen]
         return np.array(lanes).reshape(-1, 5)
-
-
-def _off(path: Points, pose: Pose) -> float:
-    return math.dist(rest_of(path, pose.x, pose.y)[0], pose[:2])

@@ -97,3 +97,8 @@ def outline(path: Points) -> Points:
         if not straight:
             corners[count], count, last = path[end - 1], count + 1, end - 1
     return corners[:count]
+
+
+def course_of(path: Points) -> float:
+    """As it sets off, in radians."""
+    return math.atan2(path[1, 1] - path[0, 1], path[1, 0] - path[0, 0])

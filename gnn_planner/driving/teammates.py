@@ -34,6 +34,7 @@ class Teammates:
         self.packets: dict[int, Packet] = {}  # the latest with a claim
         self._site, self._silence = site, silence
         self._vouched: dict[int, Strip] = {}
+        self._told: set[Sender] = set()  # those that were in touch as the robot took its path
         self._look_at = -math.inf
         self._sightings: Counter[int] = Counter()  # less the looks in vain
 
@@ -80,8 +81,16 @@ class Teammates:
         self._vouched = {}
         for sender in self.reservations.in_touch(now) if not vague else ():
             theirs = others[sender].claim.held
-            if held and not self.packets[sender[0]].vague and not held.overlaps(theirs, _OVERLAP):
+            # One that has come back in touch may not know of the path, and its own claim may be old.
+            knows = held and (held.is_spot or sender in self._told)
+            if held and knows and not self.packets[sender[0]].vague and not held.overlaps(theirs, _OVERLAP):
                 self._vouched[sender[0]] = theirs
+
+    def take_floor(self, now: float) -> None:
+        """That which the robot wanted, and has been granted."""
+        assert self.reservations.wanted is not None
+        self.reservations.hold(self.reservations.wanted)
+        self._told = set(self.reservations.in_touch(now))
 
     def silent(self, now: float) -> list[Sender]:
         return [

@@ -31,7 +31,7 @@ TILE = 32  # cells. Plans lead bodies, so a robot listens further afield than on
 
 # Seconds
 _CLAIM_PERIOD = 0.15  # while it drives, or packets are being lost
-_SAYS_AFTER = (8.0, 13.0)  # of standing, and of turning on the spot
+_SAYS_AFTER = (8.0, 11.0)  # of standing, and of turning on the spot
 _UNANSWERED = 1.0
 
 _CLAIMS_A_SILENCE = 8  # at least, whatever the heartbeat

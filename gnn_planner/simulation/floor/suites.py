@@ -24,7 +24,7 @@ from gnn_planner.world.grid import Blocked
 from gnn_planner.world.gridding import FineMap, Gridding, lay_grid, region_sizes
 from gnn_planner.world.scenario import Scenario
 
-SUITES = {"blind": 25.0, "seeing": 25.0, "busy": 180.0}  # and their time limits in seconds
+SUITES = {"blind": 20.0, "seeing": 20.0, "busy": 180.0}  # and their time limits in seconds
 _SPEEDS, _RADII = (0.2, 1.2), (0.11, 0.35)
 _TRIP_SECONDS, _TRIP_CELLS = 9.0, (3, 12)  # at top speed
 _CELLS_A_ROBOT = 6  # the fewest connected free ones
