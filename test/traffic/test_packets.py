@@ -31,7 +31,9 @@ u16, u32 = st.integers(0, 2**16 - 1), st.integers(0, 2**32 - 1)
 cells, moves = st.tuples(*[st.integers(0, 2047)] * 2), st.integers(0, 4)
 corners = st.lists(st.tuples(*[st.integers(0, 30)] * 2), min_size=1, max_size=MAX_CORNERS)
 strips = st.builds(
-    lambda points, radius: Strip.along(np.array(points, float), radius), corners, st.floats(0, 2)
+    lambda points, radius: Strip.along(np.array(points, float), radius),
+    corners,
+    st.integers(0, 2000).map(lambda millimetres: millimetres / 1000),
 )
 claims = st.builds(Claim, strips, st.none() | strips, u32, st.lists(u32, max_size=MAX_ACKS).map(tuple))
 

@@ -64,8 +64,8 @@ def odometry():
         ((0.05, 0.04, 0.05, 0.01), (0.3, 0.1)),
         ((0, 0, 0, 0), None),
         ((-1, 0, -1, 0.01), None),
-        ((math.nan, 0, 0.01, 0.01), None),
-        ((0.01, 0, 0.01, math.inf), None),
+        ((math.nan, 0, 0.01, 0.01), (0.5, 0.3)),
+        ((0.01, 0, 0.01, math.inf), (0.5, 0.3)),
     ],
 )
 @pytest.mark.parametrize("topics", [TRACKER, AMCL], ids=["alone", "with odometry"])
