@@ -19,7 +19,7 @@ if TYPE_CHECKING:  # `stop` must not wait for numba
 HEARTBEAT = 1.0
 SILENT_AFTER = 5 * HEARTBEAT  # a robot unheard for this long is off, or out of reach
 _LEAST_GAP = 0.25  # between reports that only tell of progress
-_DIAGNOSTICS_GAP = 2.0  # between copies, which diagnostic tools call stale after 5 s
+_DIAGNOSTICS_GAP = 3.0  # between copies, which diagnostic tools call stale after 5 s
 
 _LEVELS = {
     "stuck": DiagnosticStatus.WARN,
