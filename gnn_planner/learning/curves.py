@@ -19,7 +19,7 @@ def write_curves(curves: np.ndarray, folder: Path) -> None:
     titles = {
         "loss": "Cross-entropy",
         "solved": "Validation cases solved, no escape (%)",
-        "excess": "Flowtime over the expert, solved cases (%)",
+        "excess": "Flowtime over the expert (%)",
     }
     figure = Figure(figsize=(12, 3.2), layout="constrained")
     for axes, (name, title) in zip(figure.subplots(1, len(titles)), titles.items(), strict=True):

@@ -3,14 +3,16 @@
 Relabelling follows DAgger (Ross et al. 2011). This module imports no torch, so workers start quickly.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from gnn_planner.learning.mending import mend_run
 from gnn_planner.learning.episodes import Episode, save_episodes
-from gnn_planner.learning.recipe import ExpertRecipe, Recipe
+from gnn_planner.learning.recipe import CaseRecipe, ExpertRecipe, Recipe
 from gnn_planner.planner.model import Model
 from gnn_planner.planner.settings import Settings
 from gnn_planner.search.anytime import plan_paths
@@ -36,7 +38,9 @@ class Shard:
     path: Path
     key: tuple[int, ...]
     cases: int
-    model: Path | None = None  # relabel this model's rollouts
+    model: Path | str  # whose runs are mended or relabelled
+    relabels: bool = False
+    one_goal: bool = False  # even for the lifelong parts of the mix
 
 
 class Shortfalls(NamedTuple):
@@ -50,21 +54,21 @@ class Shortfalls(NamedTuple):
 def write_shard(recipe: Recipe, maps: dict[str, Blocked], shard: Shard) -> Shortfalls:
     """`maps` holds the recipe's map files."""
     rng = np.random.default_rng((recipe.seed, *shard.key))
-    cases = [_draw_case(recipe, maps, rng) for _ in range(shard.cases)]
-    scenarios = [case.scenario for case in cases]
-    if shard.model is None:
-        solved = [_continue(recipe.expert, scenario, scenario.starts[None], rng) for scenario in scenarios]
+    mix = [part for part in recipe.mix if not part.lifelong_steps] if shard.relabels else recipe.mix
+    cases = [_draw_case(recipe, mix, maps, rng) for _ in range(shard.cases if mix else 0)]
+    model = Model.load(shard.model)
+    if shard.relabels:
+        runs = roll_out(model, [case.scenario for case in cases])
+        solved = [episode for run in runs for episode in _relabel(recipe, run, rng)]
     else:
-        solved = [
-            episode for run in roll_out(shard.model, scenarios) for episode in _relabel(recipe, run, rng)
-        ]
+        solved = [_label(recipe.expert, case, model, rng, one_goal=shard.one_goal) for case in cases]
     save_episodes(shard.path, [episode for episode in solved if episode is not None])
     return Shortfalls(
         robots=sum(case.scenario.robots < case.robots for case in cases),
         obstacles=sum(
             bool(case.scenario.blocked.mean() < case.obstacles - _OBSTACLE_SLACK) for case in cases
         ),
-        unsolved=0 if shard.model else solved.count(None),
+        unsolved=0 if shard.relabels else solved.count(None),
     )
 
 
@@ -81,20 +85,23 @@ def describe_shortfalls(recipe: Recipe, shortfalls: Shortfalls, cases: int) -> l
 
 class _Case(NamedTuple):
     scenario: Scenario
+    part: CaseRecipe
     # As drawn from the recipe's ranges
     robots: int
     obstacles: float
 
 
-def _draw_case(recipe: Recipe, maps: dict[str, Blocked], rng: np.random.Generator) -> _Case:
-    weights = np.array([part.weight for part in recipe.mix])
-    part = recipe.mix[rng.choice(len(weights), p=weights / weights.sum())]
+def _draw_case(
+    recipe: Recipe, mix: Sequence[CaseRecipe], maps: dict[str, Blocked], rng: np.random.Generator
+) -> _Case:
+    weights = np.array([part.weight for part in mix])
+    part = mix[rng.choice(len(weights), p=weights / weights.sum())]
     if part.maps in MAP_GENERATORS:
         height, width = rng.integers(*part.side, size=2, endpoint=True).tolist()
         obstacles = rng.uniform(*part.obstacles)
         blocked = MAP_GENERATORS[part.maps](height, width, obstacles, rng)
         if blocked.all():
-            return _draw_case(recipe, maps, rng)
+            return _draw_case(recipe, mix, maps, rng)
     else:
         blocked, obstacles = maps[part.maps], 0.0
     closed = None
@@ -103,14 +110,24 @@ def _draw_case(recipe: Recipe, maps: dict[str, Blocked], rng: np.random.Generato
     layout = Layout.plain(blocked, closed=closed)
     robots = int(rng.integers(*part.robots, endpoint=True))
     most = max(1, int(recipe.max_crowd * len(largest_region(layout))))
-    return _Case(draw_scenario(part.maps, layout, min(robots, most), rng), robots, obstacles)
+    return _Case(draw_scenario(part.maps, layout, min(robots, most), rng), part, robots, obstacles)
 
 
-def roll_out(model_folder: Path, scenarios: list[Scenario]) -> list[Run]:
-    """Without escapes, which would hide the network's failures. `paper` has its own shield."""
-    model = Model.load(model_folder)
+def _label(
+    expert: ExpertRecipe, case: _Case, model: Model, rng: np.random.Generator, *, one_goal: bool
+) -> Episode | None:
+    if case.part.lifelong_steps and not one_goal:
+        return mend_run(model, case.scenario, case.part.lifelong_steps, expert.effort, rng)
+    return _continue(expert, case.scenario, case.scenario.starts[None], rng)
+
+
+def roll_out(model: Model, scenarios: list[Scenario], steps: int = 0) -> list[Run]:
+    """Without escapes, which would hide the network's failures. `paper` has its own shield.
+
+    Runs may last for `steps`, or longer on a large map.
+    """
     settings = Settings(escape=False, shield="simple" if model.manifest.observation == "paper" else "pibt")
-    return run_scenarios(scenarios, model, settings, max(2 * sum(case.blocked.shape) for case in scenarios))
+    return run_scenarios(scenarios, model, settings, max([steps, *(2 * sum(c.blocked.shape) for c in scenarios)]))
 
 
 def _relabel(recipe: Recipe, run: Run, rng: np.random.Generator) -> list[Episode | None]:

@@ -26,7 +26,6 @@ from gnn_planner.world.maps import MAP_GENERATORS
 from gnn_planner.world.scenario import check_free_cell
 
 MAX_BLOCKS = 12
-_USUAL_CROWD = 0.35
 _NONE = (0.0, 0.0)
 _Bound = TypeVar("_Bound")
 # To draw from. A single number fixes it.
@@ -67,6 +66,7 @@ class CaseRecipe:
     # Shares of the pairs of free neighbours
     thin_walls: _Range[Annotated[float, within(0, 0.5)]] = _NONE
     one_way: _Range[Annotated[float, within(0, 0.5)]] = _NONE
+    lifelong_steps: Annotated[int, whole(0, 10**4)] = 0  # with none, each robot has one goal
 
 
 @schema
@@ -88,7 +88,7 @@ class Recipe:
     start_from: str = ""  # a model to fine-tune, which also fixes `network`
     network: NetworkRecipe = NetworkRecipe()
     mix: Annotated[tuple[CaseRecipe, ...], listed("a list of cases", range(1, 10**6))] = (CaseRecipe(),)
-    max_crowd: Annotated[float, within(0.01, 1)] = _USUAL_CROWD  # of a case's connected cells
+    max_crowd: Annotated[float, within(0.01, 1)] = 0.35  # of a case's connected cells
     expert: ExpertRecipe = ExpertRecipe()
     relabel: RelabelRecipe = RelabelRecipe()
     rounds: Annotated[int, whole(1, 10**4)] = 4
@@ -99,16 +99,18 @@ class Recipe:
     learning_rate: Annotated[float, within(1e-8, 1)] = 0.004
     weight_decay: Share = 0.01
     bad_radio: Share = 0.0  # of episodes, which have stale and missing neighbours
+    occlusion: Share = 0.0  # of episodes, in which robots have no map and cannot see through walls
     validation_cases: Annotated[int, whole(1, 10**5)] = 100
 
     def as_dict(self) -> dict[str, Any]:
         """It has the later keys only if they are set, so that releases without them can read it."""
         content = asdict(self)
-        if self.max_crowd == _USUAL_CROWD:
-            del content["max_crowd"]
+        for key in ("max_crowd", "occlusion"):
+            if content[key] == getattr(Recipe(), key):
+                del content[key]
         for part in content["mix"]:
-            for key in ("thin_walls", "one_way"):
-                if part[key] == _NONE:
+            for key in ("thin_walls", "one_way", "lifelong_steps"):
+                if part[key] == getattr(CaseRecipe(), key):
                     del part[key]
         return content
 

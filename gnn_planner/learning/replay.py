@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gnn_planner.world.grid import Cell
+from gnn_planner.world.sensing import occlude
 from gnn_planner.learning.episodes import Episode
-from gnn_planner.learning.recipe import NetworkRecipe
+from gnn_planner.learning.recipe import Recipe
 from gnn_planner.planner.belief import Beliefs
 from gnn_planner.planner.features import NOBODY, choose_senders
 from gnn_planner.planner.inbox import Inbox
@@ -26,17 +28,15 @@ class Batch(NamedTuple):
     moves: np.ndarray  # (rows,): the expert's
 
 
-def make_batches(
-    episodes: list[Episode], network: NetworkRecipe, size: int, bad_radio: float, rng: np.random.Generator
-) -> Iterator[Batch]:
+def make_batches(episodes: list[Episode], recipe: Recipe, size: int, rng: np.random.Generator) -> Iterator[Batch]:
     """Batches of about `size` rows."""
     episodes = sorted(episodes, key=lambda episode: episode.blocked.size)
     scenarios = [episode.scenario() for episode in episodes]
     parts: list[tuple[Batch, np.ndarray]] = []
     rows = 0
     for part in split_into_stacks(scenarios):
-        stack = Stack(scenarios[part], network.fov, network.r_comm)
-        for samples, keys in _replay(episodes[part], stack, network, bad_radio, rng, rows):
+        stack = Stack(scenarios[part], recipe.network.fov, recipe.network.r_comm)
+        for samples, keys in _replay(episodes[part], stack, recipe, rng, rows):
             parts.append((samples, keys))
             rows += len(keys)
     whole = Batch(*map(np.concatenate, zip(*(samples for samples, _ in parts), strict=True)))
@@ -57,8 +57,7 @@ def make_batches(
 def _replay(
     episodes: list[Episode],
     stack: Stack,
-    network: NetworkRecipe,
-    bad_radio: float,
+    recipe: Recipe,
     rng: np.random.Generator,
     first_row: int,
 ) -> Iterator[tuple[Batch, np.ndarray]]:
@@ -73,10 +72,10 @@ def _replay(
         for episode in episodes
     ]
     paths = np.ascontiguousarray(np.concatenate(padded, axis=1), np.int32)
-    bad = rng.random(len(episodes)) < bad_radio
+    bad = rng.random(len(episodes)) < recipe.bad_radio
     stale, missing = bad * rng.random((2, len(episodes))) * [[_MOST_STALE], [_MOST_MISSING]]
-    kind = "paper" if network.kind == "paper" else "routes"
-    observer = Observer(kind, Beliefs(stack.goals, stack.robot_maps(), stack.robot_closed(), prior_map=True))
+    occluded = rng.random(len(episodes)) < recipe.occlusion if recipe.occlusion else np.zeros_like(bad)
+    observer, to_come = _new_observer(episodes, stack, recipe, occluded), _goals_to_come(episodes, stack)
     running, rows, keys = np.arange(len(stack.ids)), np.full(len(stack.ids), -1), rng.random(len(episodes))
     for step in range(lengths.max()):
         if not (going := step < lengths[stack.owners]).all():
@@ -84,7 +83,12 @@ def _replay(
             stack.keep(going)
             running, rows = running[going], rows[going]
         cells = paths[step, running]
+        if step and to_come:
+            for robot in np.flatnonzero((cells == observer.beliefs.maps.goals).all(axis=1)).tolist():
+                if goals := to_come.get(running[robot]):
+                    observer.beliefs.set_goal(robot, goals.pop())
         scans, links = stack.perceive(cells)
+        occlude(scans, np.flatnonzero(occluded[stack.owners]))
         inbox = Inbox(stack.ids, cells, observer.announce(cells, scans), links)
         awake = observer.listen(cells, inbox)
         awake = awake[step >= expert_from[stack.owners[awake]]]
@@ -92,7 +96,7 @@ def _replay(
         rows[awake] = first_row + np.arange(len(awake))
         first_row += len(awake)
 
-        robots, offsets = choose_senders(awake, cells, rows >= 0, inbox, network.neighbours)
+        robots, offsets = choose_senders(awake, cells, rows >= 0, inbox, recipe.network.neighbours)
         owners, luck = stack.owners[awake], rng.random(robots.shape)
         late = (luck < stale[owners, None]) & (earlier_rows[robots] >= 0) & (step % 2 == 1)
         lost = (robots < 0) | (luck > 1 - missing[owners, None])
@@ -101,3 +105,26 @@ def _replay(
         keys = np.where(bad & (step % 2 == 1), keys, rng.random(len(episodes)))
         moves = moves_along(paths[step : step + 2, running[awake]])[0]
         yield Batch(observer.observe(awake, cells, scans, inbox), senders, offsets, moves), keys[owners]
+
+
+def _new_observer(episodes: list[Episode], stack: Stack, recipe: Recipe, occluded: np.ndarray) -> Observer:
+    """The robots of `occluded` episodes have no map, and so no lanes either."""
+    beliefs = Beliefs(
+        stack.goals,
+        stack.robot_maps() & ~occluded[stack.owners, None, None],
+        stack.robot_closed(),
+        prior_map=True,
+        floors=stack.owners,
+        guidance=lambda floor: None if occluded[floor] else episodes[floor].guidance,
+    )
+    return Observer("paper" if recipe.network.kind == "paper" else "routes", beliefs, guided=True)
+
+
+def _goals_to_come(episodes: list[Episode], stack: Stack) -> dict[int, list[Cell]]:
+    """For each robot of a lifelong episode, by its row in the stack. The next one is last."""
+    firsts = np.flatnonzero(stack.ids == 0).tolist()
+    return {
+        first + robot: goals[::-1]
+        for first, episode in zip(firsts, episodes, strict=True)
+        for robot, goals in enumerate(episode.later_goals.swapaxes(0, 1).tolist())
+    }

@@ -13,19 +13,20 @@ import numpy as np
 import torch
 from rich.progress import Progress
 
+from gnn_planner.learning.validation import validate
+from gnn_planner.planner.model import GREEDY, Model
 from gnn_planner.errors import InputError
 from gnn_planner.learning.cluster import Cluster
 from gnn_planner.learning.curves import CURVE, write_curves
 from gnn_planner.learning.episodes import Episode, load_episodes
 from gnn_planner.learning.export import export_model, load_weights
-from gnn_planner.learning.labelling import Shard, Shortfalls, describe_shortfalls, roll_out, write_shard
+from gnn_planner.learning.labelling import Shard, Shortfalls, describe_shortfalls, write_shard
 from gnn_planner.learning.learner import Learner
 from gnn_planner.learning.recipe import Recipe, digest_inputs, read_maps, read_recipe, starting_model
 from gnn_planner.learning.replay import make_batches
 from gnn_planner.learning.run_folder import claim_folder
 from gnn_planner.workers import start_workers
 from gnn_planner.world.grid import Blocked
-from gnn_planner.world.metrics import score_paths
 
 CHECKPOINT_SAMPLES = 150_000  # a process; this many are also replayed and shuffled at a time
 _SHARD_CASES = 100
@@ -76,10 +77,12 @@ class _Run:
     def finish(self, out: Path) -> None:
         recipe = self._recipe
         spells = math.ceil(recipe.samples / (CHECKPOINT_SAMPLES * self._cluster.size))  # checkpoints a round
-        validation = self._label("validation", (_VALIDATION,), recipe.validation_cases)
+        policy = starting_model(recipe, self._recipe_file.parent) if recipe.start_from else GREEDY
+        validation = self._label("validation", (_VALIDATION,), recipe.validation_cases, policy)
         task = self._progress.add_task("training", total=recipe.rounds * spells, completed=len(self._curves))
         for number in range(recipe.rounds):
-            self._labelled += self._label(f"round{number + 1}-labels", (_LABELS, number), recipe.cases)
+            self._labelled += self._label(f"round{number + 1}-labels", (_LABELS, number), recipe.cases, policy)
+            policy = self._latest
             if not (self._labelled and validation):
                 cause = (
                     "the expert solved none of the cases; raise expert.effort or ease the mix, in a new --out"
@@ -99,11 +102,10 @@ class _Run:
         if self._cluster.leads:
             export_model(self._learner.network, recipe.as_dict(), out)
 
-    def _label(self, name: str, key: tuple[int, ...], cases: int, model: Path | None = None) -> list[Episode]:
+    def _label(self, name: str, key: tuple[int, ...], cases: int, model: Path | str) -> list[Episode]:
+        kind = {"relabels": key[0] == _RELABELS, "one_goal": key[0] == _VALIDATION}
         shards = [
-            Shard(
-                self._work / f"{name}-{index:03}.npz", (*key, index), min(_SHARD_CASES, cases - first), model
-            )
+            Shard(self._work / f"{name}-{index:03}.npz", (*key, index), min(_SHARD_CASES, cases - first), model, **kind)
             for index, first in enumerate(range(0, cases, _SHARD_CASES))
         ]
         own = [shard for shard in shards[self._cluster.rank :: self._cluster.size] if not shard.path.exists()]
@@ -134,7 +136,7 @@ class _Run:
         results: list[tuple[float, float]] = []
         while len(results) < steps:
             episodes = self._draw_episodes((steps - len(results)) * size, rng)
-            for batch in make_batches(episodes, recipe.network, size, recipe.bad_radio, rng):
+            for batch in make_batches(episodes, recipe, size, rng):
                 results.append(self._learner.step(batch, (spell + len(results) / steps) / spells))
                 if len(results) == steps:
                     break
@@ -151,25 +153,18 @@ class _Run:
             relabelled = self._relabelled and rng.random() < self._recipe.relabel.share
             pool = self._relabelled if relabelled else self._labelled
             episode = pool[rng.integers(len(pool))]
-            travelling += int((episode.paths[episode.expert_from : -1] != episode.goals).any(axis=-1).sum())
+            travelling += episode.samples
             episodes.append(episode.transformed(int(rng.integers(8))))
         return episodes
 
     def _validate(self, number: int, validation: list[Episode]) -> None:
         export_model(self._learner.network, self._recipe.as_dict(), self._latest)
-        runs = roll_out(self._latest, [episode.scenario() for episode in validation])
-        costs = [
-            (run.score.cost, score_paths(episode.paths, episode.goals).cost)
-            for run, episode in zip(runs, validation, strict=True)
-            if run.score.solved
-        ]
-        row = self._curves[-1]
-        row["solved"] = 100 * len(costs) / len(runs)
-        row["excess"] = 100 * (np.divide(*np.sum(costs, axis=0)) - 1) if costs else np.nan
+        row, result = self._curves[-1], validate(Model.load(self._latest), validation)
+        row["solved"], row["excess"] = result.solved, result.excess
         write_curves(self._curves, self._work)
-        flowtime = f", at {row['excess']:+.1f}% flowtime" if costs else ""
         self._progress.console.print(
             f"round {number + 1}/{self._recipe.rounds}: loss {row['loss']:.3f}, "
-            f"accuracy {row['accuracy']:.1%}, {row['solved']:.1f}% solved without escape{flowtime}",
+            f"accuracy {row['accuracy']:.1%}, {result.solved:.1f}% solved without escape, "
+            f"{result.home:.1f}% of robots home, at {result.excess:+.1f}% flowtime",
             soft_wrap=True,
         )

@@ -5,7 +5,7 @@ import numpy as np
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.world.grid import MOVES, WAIT, Cells
 
-MAX_CHAIN = 16  # robots that may follow one another into an empty cell in one step
+MAX_CHAIN = 64  # robots that may follow one another into an empty cell in one step
 
 
 @cached_njit

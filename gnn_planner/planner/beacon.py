@@ -15,6 +15,8 @@ BEACON = np.dtype(
         ("frustration", "u1"),  # non-zero when the robot asks to lead an escape
         ("plan", "u1"),  # the tag of the escape plan it follows, or 0
         ("holds_goal", "u1"),  # it is on its goal to stay, or queues for it
+        ("crowd", "u1"),  # its estimate of the travellers a free cell, in 255ths
+        ("moves_on", "u1"),  # it left its last goal at once, and so is not expected to park on this one
     ]
 )
 

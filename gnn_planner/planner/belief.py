@@ -1,10 +1,13 @@
 """Each robot's own map and its cost-to-go on it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gnn_planner.planner.guidance import CROWDS, derive_guidance
+from gnn_planner.planner.weighted_search import Weights, fill_costs
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner.cost_repair import repair_costs
 from gnn_planner.planner.inbox import Inbox, Links
@@ -35,6 +38,9 @@ class Maps(NamedTuple):
     cost_to_go: NDArray[np.uint16]
     nearest: NDArray[np.int64]  # the least cost-to-go reached since a new goal or wall last changed it
     closed: ClosedMoves  # it has a single row while all the robots know the same; see `closed_for`
+    # The row of `graphs` that each cost-to-go follows, in units of STEP. With 0 it is in plain steps.
+    guided_by: NDArray[np.int64]
+    graphs: Weights
 
 
 @cached_njit(inline="always")
@@ -46,13 +52,29 @@ class Beliefs:
     """Robots share nothing. Unseen cells count as free. Others read `maps`, which they cannot write."""
 
     def __init__(
-        self, goals: Cells, maps: Blocked, closed: ClosedMoves | None = None, *, prior_map: bool
+        self,
+        goals: Cells,
+        maps: Blocked,
+        closed: ClosedMoves | None = None,
+        *,
+        prior_map: bool,
+        floors: np.ndarray | None = None,
+        guidance: Callable[[int], Weights | None] | None = None,
     ) -> None:
-        """`maps` has a row for each robot. So has `closed`, or one for them all."""
+        """`maps` has a row for each robot. So has `closed`, or one for them all.
+
+        `floors` numbers the different maps from 0, and says which each robot has. By default there is one.
+        `guidance` gives a floor's graphs, in place of those that its map would give.
+        """
         closed = closed if prior_map and closed is not None else np.zeros((1, *maps.shape[1:]), np.uint8)
         terrain, cost_to_go = new_terrain(maps, prior_map=prior_map), np.empty(maps.shape, np.uint16)
         nearest = np.full(len(goals), UNREACHABLE, np.int64)
-        self._hold(Maps(np.array(goals, np.int32, order="C"), terrain, cost_to_go, nearest, closed.copy()))
+        self._floors = np.zeros(len(goals), np.int64) if floors is None else floors
+        self._guidance = guidance
+        self._first_graphs: dict[int, int] = {}  # by floor, once one is needed; 0 if it has none
+        graphs = np.empty((1 + (self._floors.max() + 1) * len(CROWDS), *maps.shape[1:], 5), np.uint8)
+        goals, unguided = np.array(goals, np.int32, order="C"), np.zeros(len(goals), np.int64)
+        self._hold(Maps(goals, terrain, cost_to_go, nearest, closed.copy(), unguided, graphs))
         _replan_robots(self._maps, 0, len(goals))
         self.any_closed = bool(closed.any())  # False only if no robot knows of a closed move
         self._sources: NDArray[np.uint8] | None = None  # like the terrain, once there is an overhead map
@@ -84,6 +106,26 @@ class Beliefs:
             self._hold(self._maps._replace(closed=self._maps.closed.repeat(len(cells), axis=0)))
         _see_closed(self._maps, cells, seen)
         self.any_closed = True
+
+    def guide(self, robots: np.ndarray, levels: np.ndarray) -> None:
+        """Replan these robots' routes with these levels of guidance, from 0 for none to len(CROWDS)."""
+        maps = self._maps
+        for robot, level in zip(robots.tolist(), levels.tolist(), strict=True):
+            floor = self._floors.item(robot)
+            if floor not in self._first_graphs:
+                self._first_graphs[floor] = self._add_graphs(floor, robot)
+            if first := self._first_graphs[floor]:
+                maps.guided_by[robot], maps.nearest[robot] = level and first + level - 1, UNREACHABLE
+                _replan_robots(maps, robot, robot + 1)
+
+    def _add_graphs(self, floor: int, robot: int) -> int:
+        maps, first = self._maps, 1 + floor * len(CROWDS)
+        walls, closed = maps.terrain[robot] == MAPPED_WALL, maps.closed[robot % len(maps.closed)]
+        graphs = self._guidance(floor) if self._guidance else derive_guidance(walls, closed)
+        if graphs is None:
+            return 0
+        maps.graphs[first : first + len(CROWDS), : graphs.shape[1], : graphs.shape[2]] = graphs
+        return first
 
     def is_closed(self, robot: int, cell: Cell, move: int) -> bool:
         closed = self._maps.closed
@@ -122,9 +164,10 @@ class Beliefs:
         _replan_robots(maps, int(robot), int(robot) + 1)
 
     def keep(self, robots: NDArray[np.bool_]) -> None:
-        goals, terrain, cost_to_go, nearest, closed = self._maps
+        *own, closed, guided_by, graphs = self._maps
         closed = closed[robots] if len(closed) > 1 else closed
-        self._hold(Maps(goals[robots], terrain[robots], cost_to_go[robots], nearest[robots], closed))
+        self._hold(Maps._make([*(array[robots] for array in own), closed, guided_by[robots], graphs]))
+        self._floors = self._floors[robots]
         self._sources = None if self._sources is None else self._sources[robots]
         self._news = None if self._news is None else self._news[robots]
 
@@ -137,9 +180,11 @@ class Beliefs:
 @cached_njit
 def _replan(maps: Maps, robot: int) -> None:
     walls, row, col = maps.terrain[robot] >= SENSED_WALL, maps.goals[robot, 0], maps.goals[robot, 1]
-    fill_distances(
-        walls, closed_for(maps.closed, robot), np.int64(row), np.int64(col), maps.cost_to_go[robot]
-    )
+    closed, costs = closed_for(maps.closed, robot), maps.cost_to_go[robot]
+    if maps.guided_by[robot]:
+        fill_costs(walls, closed, maps.graphs[maps.guided_by[robot]], np.int64(row), np.int64(col), costs)
+    else:
+        fill_distances(walls, closed, np.int64(row), np.int64(col), costs)
 
 
 @cached_njit
@@ -147,7 +192,7 @@ def _mend(maps: Maps, robot: int, cell: np.ndarray, reach: int) -> None:
     """`_replan`, given that nothing has changed more than `reach` from `cell`."""
     wall, row, col = np.int64(SENSED_WALL), np.int64(cell[0]), np.int64(cell[1])
     terrain, closed, costs = maps.terrain[robot], closed_for(maps.closed, robot), maps.cost_to_go[robot]
-    if not repair_costs(terrain, int(wall), closed, costs, int(row), int(col), reach):
+    if maps.guided_by[robot] or not repair_costs(terrain, int(wall), closed, costs, int(row), int(col), reach):
         _replan(maps, robot)
 
 
@@ -186,12 +231,12 @@ def _note_goals(terrain: np.ndarray, cells: Cells, heard: np.ndarray, links: Lin
             if is_passable(own, r, c):
                 # Moving a parked robot costs it all the time it has been parked, and two steps more.
                 parked = abs(r - row) + abs(c - col) + np.int64(beacon.parked_for) - np.int64(beacon.to_go)
-                own[r, c] = min(parked + 2, _MAX_PENALTY) if parked >= 0 else 0
+                own[r, c] = min(parked + 2, _MAX_PENALTY) if parked >= 0 and not beacon.moves_on else 0
 
 
 @cached_njit
 def _absorb(maps: Maps, cells: Cells, scans: Scans) -> None:
-    _, terrain, cost_to_go, nearest, _ = maps
+    terrain, cost_to_go, nearest = maps.terrain, maps.cost_to_go, maps.nearest
     for robot in range(len(cells)):
         own, row, col = terrain[robot], cells[robot, 0], cells[robot, 1]
         before = np.int64(cost_to_go[robot, row, col])
@@ -219,7 +264,7 @@ def _forget_unseen(terrain: np.ndarray, row: int, col: int, scan: np.ndarray) ->
 @cached_njit
 def _fuse(maps: Maps, cells: Cells, scans: Scans, sources: np.ndarray, news: np.ndarray) -> None:
     """`news` holds an overhead map for each robot, or is empty."""
-    goals, terrain, cost_to_go, nearest, _ = maps
+    goals, terrain, cost_to_go, nearest = maps[:4]
     for robot in range(len(cells)):
         own, to_go, row, col = terrain[robot], cost_to_go[robot], cells[robot, 0], cells[robot, 1]
         before = to_go[row, col]

@@ -8,6 +8,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from gnn_planner.planner.guidance import STEP
+from gnn_planner.planner.weighted_search import Weights
+from gnn_planner.planner.belief import Maps, closed_for
+from gnn_planner.world.grid import Cells
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner.beacon import ROUTE_MOVES, move_at
 from gnn_planner.planner.terrain import Terrain, can_move, is_passable
@@ -19,7 +23,6 @@ REACH = 10  # cells from the patch's centre to its edge; it covers TRAFFIC_STEPS
 SIDE = 2 * REACH + 1
 CENTRE = REACH * SIDE + REACH
 
-STEP = 4  # cost units in a step
 MAX_EXTRA = 63 * STEP
 ANY_MOVE = -1
 _PROGRESS = 10  # the search ends this many steps nearer the goal
@@ -46,6 +49,23 @@ class Outlook(NamedTuple):
     col: np.int64
     nearest: int
     traffic: np.ndarray
+    unit: int  # of `cost_to_go` and `nearest`, in a step: STEP with guidance, and else 1
+    weights: Weights  # read only with guidance
+
+
+@cached_njit(inline="always")
+def outlook_of(maps: Maps, robot: int, cells: Cells, traffic: np.ndarray) -> Outlook:
+    row, col, graph = np.int64(cells[robot, 0]), np.int64(cells[robot, 1]), maps.guided_by[robot]
+    terrain, closed, costs = maps.terrain[robot], closed_for(maps.closed, robot), maps.cost_to_go[robot]
+    unit = STEP if graph else 1
+    return Outlook(terrain, closed, costs, row, col, maps.nearest[robot], traffic, unit, maps.graphs[graph])
+
+
+@cached_njit(inline="always")
+def loss_of(costs: np.ndarray, unit: int, weights: Weights, row: int, col: int, move: int) -> int:
+    """What a move costs beyond the best one, in units of STEP."""
+    rise = np.int64(costs[row + MOVES[move, 0], col + MOVES[move, 1]]) - np.int64(costs[row, col])
+    return STEP * (1 + rise) if unit == 1 else weights[row, col, move] + rise
 
 
 @cached_njit
@@ -111,9 +131,10 @@ def cheapest_way(
     counted from `nearest`, the least cost-to-go so far: else a robot that set out round an obstacle would
     lose sight of it and turn back.
     """
-    terrain, closed, cost_to_go, row, col, nearest, traffic = outlook
+    terrain, closed, cost_to_go, row, col, nearest, traffic, unit, weights = outlook
     least, newest, entries = workspace
-    enough = max(max(nearest, int(np.int64(cost_to_go[row, col]) - _LONGEST_RETREAT)) - _PROGRESS, 0)
+    begun = max(nearest, int(np.int64(cost_to_go[row, col]) - unit * _LONGEST_RETREAT))
+    enough = max(begun - unit * _PROGRESS, 0)
     entries[0, _ROW], entries[0, _COL], entries[0, _STEPS], entries[0, _ROUTE] = row, col, 0, 0
     entries[0, _NEXT], entries[0, _EXTRA] = -1, 0
     newest[0], used, extra, found = 0, 1, 0, (limit, 0)
@@ -139,8 +160,8 @@ def cheapest_way(
             r, c = from_row + MOVES[move, 0], from_col + MOVES[move, 1]
             if shut >> move & 1 or not is_passable(terrain, r, c):
                 continue
-            lost = 1 + np.int64(cost_to_go[r, c]) - here + terrain[r, c]
-            cost = extra + STEP * lost + _traffic_cost(traffic, r - row, c - col, move, steps + 1)
+            lost = loss_of(cost_to_go, unit, weights, from_row, from_col, move) + STEP * terrain[r, c]
+            cost = extra + lost + _traffic_cost(traffic, r - row, c - col, move, steps + 1)
             if extra <= cost < min(least[_slot(r, c)], limit):
                 least[_slot(r, c)] = cost
                 entries[used, _ROW], entries[used, _COL], entries[used, _STEPS] = r, c, steps + 1
@@ -161,7 +182,7 @@ def _slot(row: int, col: int) -> int:
 @cached_njit
 def shortest_route(outlook: Outlook) -> int:
     """Packed moves down the cost-to-go, whatever is in the way."""
-    terrain, closed, cost_to_go, row, col, _, _ = outlook
+    terrain, closed, cost_to_go, row, col = outlook[:5]
     route = 0
     for step in range(ROUTE_MOVES):
         for move in range(1, 5):

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from gnn_planner.planner.crowding import CROWDING, P, judge_crowds
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner import lookahead, paper_view, route_view
 from gnn_planner.planner.beacon import BEACON
@@ -14,25 +15,31 @@ from gnn_planner.planner.terrain import is_passable
 from gnn_planner.world.grid import UNREACHABLE, Cells
 from gnn_planner.world.sensing import Scans
 
+ON = [True]
 WAKE_DISTANCE = 3  # a parked robot runs the network only with a traveller this many moves away or nearer
 
 
 class Observer:
     """Each step: `announce`, `listen` to the beacons heard, then `observe`."""
 
-    def __init__(self, kind: str, beliefs: Beliefs) -> None:
+    def __init__(self, kind: str, beliefs: Beliefs, *, guided: bool) -> None:
+        self._guided, self._crowding = guided and kind == "routes", np.zeros(len(beliefs.maps.goals), CROWDING)
         self.kind = kind
         self.beliefs = beliefs
         self.beacons = np.zeros(len(beliefs.maps.goals), BEACON)
 
     def announce(self, cells: Cells, scans: Scans) -> np.ndarray:
         self.beliefs.absorb(cells, scans)
-        self.beacons = _write_beacons(self.beacons, self.beliefs.maps, cells)
+        self.beacons = _write_beacons(self.beacons, self.beliefs.maps, cells, self._crowding, ON[0])
         return self.beacons
 
     def listen(self, cells: Cells, heard: Inbox) -> np.ndarray:
         """Take in the beacons, and return the robots that should run the network."""
         self.beliefs.note_goals(cells, heard)
+        if self._guided:
+            changed = judge_crowds(self._crowding, self.beliefs.maps.terrain, cells, self.beacons, heard, P)
+            if len(changed):
+                self.beliefs.guide(changed, self._crowding["level"][changed])
         if self.kind == "paper":
             return np.arange(len(cells))
         travelling = self.beacons["to_go"].nonzero()[0]
@@ -52,26 +59,28 @@ class Observer:
 
     def keep(self, robots: NDArray[np.bool_]) -> None:
         self.beliefs.keep(robots)
-        self.beacons = self.beacons[robots]
+        self.beacons, self._crowding = self.beacons[robots], self._crowding[robots]
 
 
 @cached_njit
-def _write_beacons(previous: np.ndarray, maps: Maps, cells: Cells) -> np.ndarray:
-    goals, terrain, cost_to_go, nearest, closed = maps
+def _write_beacons(previous: np.ndarray, maps: Maps, cells: Cells, crowding: np.ndarray, on: bool) -> np.ndarray:
     beacons = previous.copy()
     no_traffic, workspace = lookahead.new_traffic(), lookahead.new_workspace()
     for robot in range(len(cells)):
-        beacon, row, col = beacons[robot], np.int64(cells[robot, 0]), np.int64(cells[robot, 1])
-        beacon.goal[0], beacon.goal[1] = goals[robot, 0], goals[robot, 1]
-        steps = cost_to_go[robot, row, col]
+        beacon, goal = beacons[robot], maps.goals[robot]
+        outlook = lookahead.outlook_of(maps, robot, cells, no_traffic)
+        if beacon.goal[0] != goal[0] or beacon.goal[1] != goal[1]:
+            beacon.moves_on |= on and beacon.to_go > 0 and beacon.goal[0] == outlook.row and beacon.goal[1] == outlook.col
+        beacon.goal[0], beacon.goal[1] = goal[0], goal[1]
+        beacon.crowd = min(round(255 * crowding[robot].estimate), 255)
+        cost = np.int64(outlook.cost_to_go[outlook.row, outlook.col])
+        steps = -(-cost // outlook.unit)
         # One that can get no nearer parks and makes way, until it sees the way open.
-        shut = steps == 1 and not is_passable(terrain[robot], goals[robot, 0], goals[robot, 1])
-        beacon.to_go = 0 if shut or steps == UNREACHABLE else min(steps, 255)
+        shut = steps == 1 and not is_passable(outlook.terrain, goal[0], goal[1])
+        beacon.to_go = 0 if shut or cost == UNREACHABLE else min(steps, 255)
+        beacon.moves_on &= beacon.to_go > 0
         beacon.parked_for = 0 if beacon.to_go else min(beacon.parked_for + 1, 255)
         beacon.routes[0] = beacon.routes[1] = 0
-        outlook = Outlook(
-            terrain[robot], closed_for(closed, robot), cost_to_go[robot], row, col, nearest[robot], no_traffic
-        )
         for ties in range(2 if beacon.to_go else 0):
             _, route = cheapest_way(outlook, np.int64(ANY_MOVE), ties, np.int64(MAX_EXTRA), workspace)
             beacon.routes[ties] = route if route else shortest_route(outlook)

@@ -18,7 +18,7 @@ from gnn_planner.planner.observer import Observer
 from gnn_planner.planner.ranking import RANKING, RankingRule, Scoring, rank_moves
 from gnn_planner.planner.settings import Settings
 from gnn_planner.planner.shared_goal import NOBODY, announce_queues, join_queues, new_queues
-from gnn_planner.planner.shield import propose_moves
+from gnn_planner.planner.shield import MAX_REVISIONS, Proposals, new_proposals, run_shield
 from gnn_planner.planner.situation import Situation
 from gnn_planner.world.grid import Blocked, Cell, Cells, ClosedMoves
 from gnn_planner.world.sensing import Scans
@@ -30,11 +30,7 @@ class Round(NamedTuple):
     name: str
     size: int  # bytes in a record; it often ends in zeros
     reusable: bool  # whether a late neighbour's last record may stand in
-
-
-class Proposals(NamedTuple):
-    moves: NDArray[np.int64]
-    priorities: NDArray[np.uint32]
+    revises: bool = False  # the ranking before it, and is left out by a robot whose last that was
 
 
 class Planner:
@@ -49,19 +45,21 @@ class Planner:
         goals: Cells,
         maps: Blocked,
         closed: ClosedMoves | None = None,
+        floors: np.ndarray | None = None,
     ) -> None:
-        """`maps` and `closed` are as `Beliefs` takes them."""
+        """`maps`, `closed` and `floors` are as `Beliefs` takes them."""
         manifest = model.manifest
         self.fov = manifest.fov
         self.r_comm = settings.radio_range(manifest)
         self.rounds = _list_rounds(manifest.hops, manifest.message_bytes, settings)
-        self.beliefs = Beliefs(goals, maps, closed, prior_map=settings.prior_map)
+        self.beliefs = Beliefs(goals, maps, closed, prior_map=settings.prior_map, floors=floors)
         self.planned = np.full(len(ids), -1)  # the move that an escape plan last asked for, or -1
         self.scoring: Scoring  # of the last step decided
         self._model, self._settings = model, settings
         self._rule = RankingRule(settings.shield == "pibt", settings.seed, float(manifest.temperature))
         self._ids = np.array(ids, np.int32)
-        self._observer = Observer(manifest.observation, self.beliefs)
+        guided = settings.guidance and settings.prior_map
+        self._observer = Observer(manifest.observation, self.beliefs, guided=guided)
         self._escapes = Escapes(len(ids), settings.seed)
         self._progress = np.zeros(len(ids), PROGRESS)
         self._queues = new_queues(len(ids))
@@ -72,6 +70,8 @@ class Planner:
         self, step: int, cells: Cells, scans: Scans, *, resting: bool = False
     ) -> Generator[Records, Inbox, Proposals]:
         """Yields the records to broadcast in each of `rounds`, and is sent what was heard in it.
+
+        It ends early once no ranking is to be revised. For a neighbour that has ended, send its last.
 
         The scans' robots are read only after the beacons are in, so a host may mark them in place until then.
         A step in which the robots are `resting` adds nothing to their frustration.
@@ -106,11 +106,14 @@ class Planner:
         self.scoring = Scoring(awake, observations, scores)
 
         rankings = rank_moves(self._rule, situation, maps, self.scoring, self.planned)
-        inbox = (yield _as_records(rankings)).read_as(RANKING)
-
-        reach = max(int(self.r_comm), self.fov // 2)
-        moves = propose_moves(self._rule.use_pibt, reach, situation, rankings, inbox)
-        return Proposals(moves, rankings["priority"].copy())
+        proposals, revision, goes_on = new_proposals(len(cells)), 0, True
+        while goes_on:
+            inbox = (yield _as_records(rankings)).read_as(RANKING)
+            rankings, goes_on = run_shield(
+                self._rule.use_pibt, self.r_comm, revision, self._ids, cells, scans, rankings, inbox, proposals
+            )
+            revision += 1
+        return proposals
 
     def set_goal(self, robot: int, goal: Cell, *, passing: bool = False) -> None:
         """A robot that is only `passing` neither queues for the cell, nor keeps others from it."""
@@ -171,6 +174,7 @@ def _list_rounds(hops: int, message_bytes: int, settings: Settings) -> tuple[Rou
         Round("beacon", BEACON.itemsize, reusable=True),
         *(Round(f"hop{hop + 1}", size, reusable=True) for hop, size in enumerate(sizes)),
         Round("ranking", RANKING.itemsize, reusable=False),
+        *[Round("revision", RANKING.itemsize, reusable=True, revises=True)] * MAX_REVISIONS,
     )
 
 

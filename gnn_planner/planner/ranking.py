@@ -10,9 +10,23 @@ from gnn_planner.planner.belief import Maps, closed_for
 from gnn_planner.planner.noise import uniform
 from gnn_planner.planner.situation import Situation
 from gnn_planner.planner.terrain import may_move
-from gnn_planner.world.grid import WAIT
+from gnn_planner.world.grid import MOVES, WAIT
+from gnn_planner.world.sensing import ROBOT
 
-RANKING = np.dtype([("priority", "<u4"), ("moves", "<u2")])  # moves packed as in a route, best first
+RANKING = np.dtype(
+    [
+        ("priority", "<u4"),
+        ("moves", "<u2"),  # packed as in a route, best first
+        ("unsettled", "u1"),  # non-zero if a revision follows; it counts down with the distance from a change
+        # A revision adds what the robot's own run of PIBT found for it.
+        ("refused", "u1"),  # a bit for each move that it could not have
+        ("push", "u1"),  # the move by which another robot enters its cell, or a wait
+        ("turn", "<i8"),  # of that push: the priority and id that began it, and how far it has come
+    ]
+)
+UNSETTLED = 2
+_UNSETTLED_BYTE = 6
+_PACK = 5  # robots side by side, through which a push could leave somebody's range
 
 # Taken off a traveller's score for waiting. The expert waits on knowledge that a robot lacks, and with PIBT
 # a move that fails costs no more than a wait.
@@ -43,9 +57,9 @@ def rank_moves(
     own map rules out, even planned ones; for the simple shield they become waits.
     """
     use_pibt, seed, temperature = rule
-    step, ids, cells, _, _, progress = situation
+    step, ids, cells, scans, _, progress = situation
     awake, _, scores = scoring
-    rankings = np.empty(len(ids), RANKING)
+    rankings, pack = np.zeros(len(ids), RANKING), np.empty((_PACK, 2), np.int64)
     utility, is_open = np.empty(5), np.empty(5, np.bool_)
     scored = 0
     for robot in range(len(ids)):
@@ -70,7 +84,30 @@ def rank_moves(
         tie = uniform(seed, ids[robot], 0, _TIE_DRAW)
         priority = _priority(away_for, margin if is_awake else 0.0, tie)
         rankings[robot].priority = _ESCAPING if planned[robot] >= 0 else priority
+        rankings[robot].unsettled = UNSETTLED if use_pibt and _is_in_pack(scans[robot], pack) else 0
     return rankings
+
+
+def is_last_ranking(record: bytes) -> bool:
+    """Whether no revision follows. The record may lack its trailing zeros."""
+    return not any(record[_UNSETTLED_BYTE : _UNSETTLED_BYTE + 1])
+
+
+@cached_njit(inline="always")
+def _is_in_pack(scan: np.ndarray, pack: np.ndarray) -> bool:
+    """`pack` is room for the cells found."""
+    pack[0], found, done = len(scan) // 2, 1, 0
+    while done < found < _PACK:
+        for move in range(1, 5):
+            row, col = pack[done, 0] + MOVES[move, 0], pack[done, 1] + MOVES[move, 1]
+            is_new = 0 <= row < len(scan) and 0 <= col < len(scan) and scan[row, col] == ROBOT
+            for other in range(found):
+                is_new &= pack[other, 0] != row or pack[other, 1] != col
+            if is_new and found < _PACK:
+                pack[found, 0], pack[found, 1] = row, col
+                found += 1
+        done += 1
+    return found == _PACK
 
 
 @cached_njit

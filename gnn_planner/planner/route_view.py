@@ -5,12 +5,13 @@ Values are int8 with 16 standing for about one.
 
 import numpy as np
 
+from gnn_planner.planner.guidance import STEP
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner import lookahead
 from gnn_planner.planner.beacon import ROUTE_MOVES, move_at
 from gnn_planner.planner.belief import Maps, closed_for
 from gnn_planner.planner.inbox import Inbox
-from gnn_planner.planner.lookahead import CENTRE, MAX_EXTRA, SIDE, STEP, TRAFFIC_STEPS, routes_in, traffic_at
+from gnn_planner.planner.lookahead import CENTRE, MAX_EXTRA, SIDE, TRAFFIC_STEPS, routes_in, traffic_at
 from gnn_planner.planner.terrain import can_move, is_passable, may_move
 from gnn_planner.world.grid import MOVES, OPPOSITE, WAIT, Cells, ClosedMoves
 from gnn_planner.world.sensing import ROBOT, Scans
@@ -61,16 +62,13 @@ def observe_routes(
                 for which in range(2):
                     lookahead.add_route(traffic, d_row, d_col, heard[sender].routes[which], which)
         view, facts = observations[index, :view_size], observations[index, view_size:]
-        closed = closed_for(maps.closed, robot)
-        outlook = lookahead.Outlook(
-            maps.terrain[robot], closed, maps.cost_to_go[robot], row, col, maps.nearest[robot], traffic
-        )
+        outlook = lookahead.outlook_of(maps, robot, cells, traffic)
         _draw_view(view, outlook, scans[robot])
         for which in range(2):
             _draw_own_route(view, fov, beacons[robot].routes[which])
         _describe_moves(facts, outlook, workspace)
         facts[-4] = ONE * (beacons[robot].to_go == 0)
-        facts[-3] = _LOG[beacons[robot].to_go]
+        facts[-3] = _LOG[255 if beacons[robot].moves_on else beacons[robot].to_go]  # until it parks
         facts[-2] = _LOG[beacons[robot].parked_for]
         facts[-1] = _LOG[travellers]
     return observations
@@ -93,9 +91,9 @@ def _soon(times: int) -> int:
 
 @cached_njit
 def _draw_view(view: np.ndarray, outlook: lookahead.Outlook, scan: np.ndarray) -> None:
-    terrain, _, cost_to_go, row, col, _, traffic = outlook
+    terrain, _, cost_to_go, row, col, _, traffic, unit, _ = outlook
     fov = len(scan)
-    reach, here = fov // 2, np.int64(cost_to_go[row, col])
+    reach, here, scale = fov // 2, np.int64(cost_to_go[row, col]), STEP // unit
     for d_row in range(-reach, reach + 1):
         for d_col in range(-reach, reach + 1):
             pixel = ((d_row + reach) * fov + d_col + reach) * CHANNELS
@@ -104,7 +102,7 @@ def _draw_view(view: np.ndarray, outlook: lookahead.Outlook, scan: np.ndarray) -
                 view[pixel + _WALL] = ONE
                 continue
             view[pixel + _ROBOT] = ONE * (scan[d_row + reach, d_col + reach] == ROBOT)
-            view[pixel + COST_TO_GO] = 4 * max(-10, min(10, int(np.int64(cost_to_go[r, c]) - here)))
+            view[pixel + COST_TO_GO] = max(-40, min(40, scale * int(np.int64(cost_to_go[r, c]) - here)))
             view[pixel + PENALTY] = _LOG[terrain[r, c]]
             times = traffic[cell, WAIT]
             if times:
@@ -127,17 +125,18 @@ def _draw_own_route(view: np.ndarray, fov: int, route: int) -> None:
 
 @cached_njit
 def _describe_moves(facts: np.ndarray, outlook: lookahead.Outlook, workspace: lookahead.Workspace) -> None:
-    terrain, closed, cost_to_go, row, col, _, traffic = outlook
+    terrain, closed, cost_to_go, row, col, _, traffic, unit, weights = outlook
     least, extras = MAX_EXTRA, np.full(5, MAX_EXTRA)
     for move in range(5):
-        r, c, first = row + MOVES[move, 0], col + MOVES[move, 1], move * FACTS_PER_MOVE
+        first = move * FACTS_PER_MOVE
         if not may_move(terrain, closed, cost_to_go, row, col, move):
             continue
         limit = min(least + _MAX_REGRET, MAX_EXTRA)
         extras[move], _ = lookahead.cheapest_way(outlook, move, move & 1, limit, workspace)
         least = min(least, extras[move])
         facts[first + _OPEN] = ONE
-        facts[first + GAIN] = ONE * np.sign(np.int64(cost_to_go[row, col]) - np.int64(cost_to_go[r, c]))
+        lost = lookahead.loss_of(cost_to_go, unit, weights, row, col, move)
+        facts[first + GAIN] = ONE // STEP * max(-STEP, min(STEP, STEP - lost))
         times = traffic[CENTRE + MOVES[move, 0] * SIDE + MOVES[move, 1], WAIT]
         facts[first + _CROSSED] = _soon(times >> 1 & ~(1 << 15)) + 4 * routes_in(times)
         if move != WAIT:

@@ -16,6 +16,7 @@ class Settings:
     r_comm: RadioRange | None = option(None, "Radio range in cells. By default, the model's.")
     prior_map: bool = option(True, "Whether robots know the map in advance.", flag="map")
     escape: bool = option(True, "Whether stuck robots plan a way out together.")
+    guidance: bool = option(True, "Whether robots in a crowd prefer lanes that keep opposite flows apart.")
     shield: Annotated[str, one_of("pibt", "simple")] = option(
         "pibt", "How rankings become moves.", "pibt|simple"
     )

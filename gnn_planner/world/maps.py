@@ -34,15 +34,44 @@ def maze_map(height: int, width: int, density: float, rng: np.random.Generator) 
     return blocked
 
 
-def room_map(height: int, width: int, density: float, rng: np.random.Generator) -> Blocked:
-    """Square rooms joined by one-cell doors. Denser maps have smaller rooms."""
+def corridor_map(height: int, width: int, density: float, rng: np.random.Generator) -> Blocked:
+    """A maze with few loops, so that its corridors are long. Denser maps have narrower ones."""
+    pitch = int(np.clip(round(1 / max(density, 0.01)), 2, 6))
+    blocked = np.zeros((height, width), np.bool_)
+    blocked[pitch - 1 :: pitch] = blocked[:, pitch - 1 :: pitch] = True
+    unvisited = {(row, col) for row in range(0, height, pitch) for col in range(0, width, pitch)} - {(0, 0)}
+    loops, trail = rng.uniform(0, 0.05), [(0, 0)]
+    while trail:  # depth first, from one room's top left cell to the next
+        row, col = trail[-1]
+        for r, c in ((row, col) + pitch * rng.permutation(MOVES[1:])).tolist():
+            is_new = (r, c) in unvisited
+            if is_new or (0 <= r < height and 0 <= c < width and rng.random() < loops):
+                blocked[min(row, r) : max(row, r) + pitch - 1, min(col, c) : max(col, c) + pitch - 1] = False
+            if is_new:
+                unvisited.remove((r, c))
+                trail.append((r, c))
+                break
+        else:
+            trail.pop()
+    return blocked
+
+
+def office_map(height: int, width: int, density: float, rng: np.random.Generator) -> Blocked:
+    """Rooms with fewer doors, so that much of the traffic has to share some of them."""
+    return room_map(height, width, density, rng, doors=rng.uniform(0.65, 0.85))
+
+
+def room_map(
+    height: int, width: int, density: float, rng: np.random.Generator, doors: float = 0.9
+) -> Blocked:
+    """Square rooms, with one-cell `doors` in that share of the walls. Denser maps have smaller rooms."""
     pitch = int(np.clip(round(1.7 / max(density, 0.01)), 4, 16))
     blocked = np.zeros((height, width), np.bool_)
     blocked[pitch - 1 :: pitch] = blocked[:, pitch - 1 :: pitch] = True
     for view in (blocked, blocked.T):
         for wall in view[pitch - 1 :: pitch]:
             for first in range(0, len(wall), pitch):
-                if rng.random() < 0.9:
+                if rng.random() < doors:
                     wall[rng.integers(first, min(first + pitch - 1, len(wall)))] = False
     return blocked
 
@@ -55,6 +84,17 @@ def shelf_map(height: int, width: int, density: float, rng: np.random.Generator)
     cols = np.arange(max(width - 2 * margin, 0)) % (length + gap) < length
     blocked = np.zeros((height, width), np.bool_)
     blocked[1 : 1 + len(rows), margin : margin + len(cols)] = np.outer(rows, cols)
+    return blocked
+
+
+def aisle_map(height: int, width: int, density: float, rng: np.random.Generator) -> Blocked:
+    """Long shelves between one-cell aisles, with open floor at both ends. Denser maps have less of that."""
+    depth, length = rng.integers((1, 5), (4, 15))
+    shelved = depth / (depth + 1) * length / (length + 1)
+    margin = max(round(width * (1 - density / shelved) / 2), 1)
+    rows, cols = np.arange(height) % (depth + 1) > 0, np.arange(width - 2 * margin) % (length + 1) < length
+    blocked = np.zeros((height, width), np.bool_)
+    blocked[:-1, margin : margin + len(cols)] = np.outer(rows[:-1], cols)
     return blocked
 
 
@@ -76,4 +116,7 @@ MAP_GENERATORS: dict[str, Callable[[int, int, float, np.random.Generator], Block
     "rooms": room_map,
     "shelves": shelf_map,
     "blocks": block_map,
+    "corridors": corridor_map,
+    "offices": office_map,
+    "aisles": aisle_map,
 }

@@ -32,6 +32,24 @@ def sense_closed(closed: ClosedMoves, observers: Cells, fov: int) -> ClosedMoves
 
 
 @cached_njit
+def occlude(scans: Scans, observers: np.ndarray) -> None:
+    """In these rows, cells become UNSEEN where a wall stands on the straight line from the centre.
+
+    Robots stay, since the radio places them.
+    """
+    reach = scans.shape[1] // 2
+    for observer in observers:
+        scan, walls = scans[observer], scans[observer] == WALL
+        for row in range(-reach, reach + 1):
+            for col in range(-reach, reach + 1):
+                steps, hidden = max(abs(row), abs(col)), False
+                for step in range(1, steps):
+                    hidden |= walls[reach + round(row * step / steps), reach + round(col * step / steps)]
+                if hidden and scan[reach + row, reach + col] != ROBOT:
+                    scan[reach + row, reach + col] = UNSEEN
+
+
+@cached_njit
 def _cut_out(padded: np.ndarray, observers: Cells, fov: int) -> np.ndarray:
     squares = np.empty((len(observers), fov, fov), np.uint8)
     for robot in range(len(observers)):

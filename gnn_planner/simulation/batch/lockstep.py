@@ -45,6 +45,7 @@ class LockstepFleet:
             goals=stack.goals,
             maps=stack.robot_maps(),
             closed=stack.robot_closed(),
+            floors=stack.owners,
         )
         self._prior_map = settings.prior_map
         self.escape_moves = np.zeros(len(scenarios), np.int64)  # moves that an escape plan chose
