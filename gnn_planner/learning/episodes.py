@@ -6,15 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
+from gnn_planner.learning.storage import load_arrays, save_arrays
 from gnn_planner.planner.guidance import derive_guidance
 from gnn_planner.planner.weighted_search import Weights
-from gnn_planner.learning.storage import load_arrays, save_arrays
 from gnn_planner.world.grid import MOVES, Blocked, Cells, ClosedMoves, Paths
 from gnn_planner.world.layout import Layout
 from gnn_planner.world.scenario import Scenario
 
 FORMAT_VERSION = 3  # 2 has no later goals, and 1 no closed moves either
-_KINDS = {"blocked": np.bool_, "closed": np.uint8, "goals": np.int16, "paths": np.int16, "later_goals": np.int16}
+_KINDS = {
+    "blocked": np.bool_,
+    "closed": np.uint8,
+    "goals": np.int16,
+    "paths": np.int16,
+    "later_goals": np.int16,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +35,13 @@ class Episode:
     turned_from: "tuple[Episode, int] | None" = None  # and by which symmetry
 
     @functools.cached_property
-    def guidance(self) -> Weights:
+    def guidance(self) -> Weights | None:
         """The graphs that the expert's robots followed. A turned map would give different lanes."""
         if self.turned_from is None:
             return derive_guidance(self.blocked, self.closed)
         original, symmetry = self.turned_from
+        if original.guidance is None:
+            return None
         graphs = _turn_map(np.moveaxis(original.guidance, 0, -1), symmetry)
         return np.moveaxis(graphs[:, :, _moves_before(symmetry)], -1, 0)
 
@@ -79,7 +87,9 @@ def save_episodes(path: Path, episodes: list[Episode]) -> None:
 
     The rest is flat.
     """
-    sizes = [(*one.blocked.shape, *one.paths.shape[:2], one.expert_from, len(one.later_goals)) for one in episodes]
+    sizes = [
+        (*one.blocked.shape, *one.paths.shape[:2], one.expert_from, len(one.later_goals)) for one in episodes
+    ]
     arrays = {"sizes": np.array(sizes, np.int64).reshape(-1, 6)}
     for name, kind in _KINDS.items():
         parts = [getattr(episode, name).ravel() for episode in episodes]
@@ -91,7 +101,9 @@ def load_episodes(path: Path) -> list[Episode]:
     arrays = load_arrays(path, FORMAT_VERSION)
     heights, widths, lengths, robots, expert_from, *more = arrays["sizes"].T
     legs = more[0] if more else np.zeros_like(robots)
-    later = np.split(arrays.get("later_goals", np.empty(0, np.int16)).reshape(-1, 2), np.cumsum(legs * robots))
+    later = np.split(
+        arrays.get("later_goals", np.empty(0, np.int16)).reshape(-1, 2), np.cumsum(legs * robots)
+    )
     maps = np.split(arrays["blocked"], np.cumsum(heights * widths))
     closed = np.split(
         arrays.get("closed", np.zeros(len(arrays["blocked"]), np.uint8)), np.cumsum(heights * widths)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnn_planner.learning.mending import mend_run
 from gnn_planner.learning.episodes import Episode, save_episodes
+from gnn_planner.learning.mending import mend_run
 from gnn_planner.learning.recipe import CaseRecipe, ExpertRecipe, Recipe
 from gnn_planner.planner.model import Model
 from gnn_planner.planner.settings import Settings
@@ -127,7 +127,9 @@ def roll_out(model: Model, scenarios: list[Scenario], steps: int = 0) -> list[Ru
     Runs may last for `steps`, or longer on a large map.
     """
     settings = Settings(escape=False, shield="simple" if model.manifest.observation == "paper" else "pibt")
-    return run_scenarios(scenarios, model, settings, max([steps, *(2 * sum(c.blocked.shape) for c in scenarios)]))
+    return run_scenarios(
+        scenarios, model, settings, max([steps, *(2 * sum(c.blocked.shape) for c in scenarios)])
+    )
 
 
 def _relabel(recipe: Recipe, run: Run, rng: np.random.Generator) -> list[Episode | None]:

@@ -17,16 +17,21 @@ from gnn_planner.search.kernels import NONE, random_state
 from gnn_planner.search.window import Window, improve_window
 from gnn_planner.simulation.batch.lockstep import LockstepFleet
 from gnn_planner.world.grid import MOVES, Cells
-from gnn_planner.world.metrics import arrival_steps
 from gnn_planner.world.scenario import Scenario, largest_region
 
 _WINDOW, _KEPT = 16, 8  # steps
 _NODES = 4000  # of search for each robot and window, at an effort of 1
 
 
-def mend_run(model: Model, scenario: Scenario, steps: int, effort: float, rng: np.random.Generator) -> Episode:
+def mend_run(
+    model: Model, scenario: Scenario, steps: int, effort: float, rng: np.random.Generator
+) -> Episode:
     fleet = LockstepFleet([scenario], model, Settings(seed=int(rng.integers(2**31))))
-    robots, shape, region = np.arange(scenario.robots), scenario.blocked.shape, largest_region(scenario.layout)
+    robots, shape, region = (
+        np.arange(scenario.robots),
+        scenario.blocked.shape,
+        largest_region(scenario.layout),
+    )
     later = region[rng.integers(len(region), size=(steps + _WINDOW, scenario.robots))]
     goals = np.concatenate([scenario.goals[None], later]).astype(np.int32)  # each robot's, in turn
     prices, random = _Prices(scenario), random_state(int(rng.integers(2**31)))
@@ -40,7 +45,9 @@ def mend_run(model: Model, scenario: Scenario, steps: int, effort: float, rng: n
         for numbers in routes.T[1 : _KEPT + 1][: steps + 1 - len(paths)]:
             paths.append(np.stack(np.unravel_index(numbers, shape), axis=-1).astype(np.int32))
             reached = _count_arrivals(paths[-1], goals, reached)
-    return Episode(scenario.blocked, scenario.closed, goals[0], np.stack(paths), 0, goals[1 : reached.max() + 2])
+    return Episode(
+        scenario.blocked, scenario.closed, goals[0], np.stack(paths), 0, goals[1 : reached.max() + 2]
+    )
 
 
 def _count_arrivals(cells: Cells, goals: Cells, reached: np.ndarray) -> np.ndarray:

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnn_planner.world.grid import Cell
-from gnn_planner.world.sensing import occlude
 from gnn_planner.learning.episodes import Episode
 from gnn_planner.learning.recipe import Recipe
 from gnn_planner.planner.belief import Beliefs
@@ -14,7 +12,8 @@ from gnn_planner.planner.features import NOBODY, choose_senders
 from gnn_planner.planner.inbox import Inbox
 from gnn_planner.planner.observer import Observer
 from gnn_planner.simulation.batch.stack import Stack, split_into_stacks
-from gnn_planner.world.grid import moves_along
+from gnn_planner.world.grid import Cell, moves_along
+from gnn_planner.world.sensing import occlude
 
 _MOST_STALE, _MOST_MISSING = 1.0, 0.3  # a bad radio draws its shares of links up to these
 
@@ -28,7 +27,9 @@ class Batch(NamedTuple):
     moves: np.ndarray  # (rows,): the expert's
 
 
-def make_batches(episodes: list[Episode], recipe: Recipe, size: int, rng: np.random.Generator) -> Iterator[Batch]:
+def make_batches(
+    episodes: list[Episode], recipe: Recipe, size: int, rng: np.random.Generator
+) -> Iterator[Batch]:
     """Batches of about `size` rows."""
     episodes = sorted(episodes, key=lambda episode: episode.blocked.size)
     scenarios = [episode.scenario() for episode in episodes]
@@ -114,10 +115,11 @@ def _new_observer(episodes: list[Episode], stack: Stack, recipe: Recipe, occlude
         stack.robot_maps() & ~occluded[stack.owners, None, None],
         stack.robot_closed(),
         prior_map=True,
+        guided=recipe.network.kind != "paper",
         floors=stack.owners,
         guidance=lambda floor: None if occluded[floor] else episodes[floor].guidance,
     )
-    return Observer("paper" if recipe.network.kind == "paper" else "routes", beliefs, guided=True)
+    return Observer("paper" if recipe.network.kind == "paper" else "routes", beliefs)
 
 
 def _goals_to_come(episodes: list[Episode], stack: Stack) -> dict[int, list[Cell]]:

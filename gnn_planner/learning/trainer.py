@@ -13,8 +13,6 @@ import numpy as np
 import torch
 from rich.progress import Progress
 
-from gnn_planner.learning.validation import validate
-from gnn_planner.planner.model import GREEDY, Model
 from gnn_planner.errors import InputError
 from gnn_planner.learning.cluster import Cluster
 from gnn_planner.learning.curves import CURVE, write_curves
@@ -25,6 +23,8 @@ from gnn_planner.learning.learner import Learner
 from gnn_planner.learning.recipe import Recipe, digest_inputs, read_maps, read_recipe, starting_model
 from gnn_planner.learning.replay import make_batches
 from gnn_planner.learning.run_folder import claim_folder
+from gnn_planner.learning.validation import validate
+from gnn_planner.planner.model import GREEDY, Model
 from gnn_planner.workers import start_workers
 from gnn_planner.world.grid import Blocked
 
@@ -81,7 +81,9 @@ class _Run:
         validation = self._label("validation", (_VALIDATION,), recipe.validation_cases, policy)
         task = self._progress.add_task("training", total=recipe.rounds * spells, completed=len(self._curves))
         for number in range(recipe.rounds):
-            self._labelled += self._label(f"round{number + 1}-labels", (_LABELS, number), recipe.cases, policy)
+            self._labelled += self._label(
+                f"round{number + 1}-labels", (_LABELS, number), recipe.cases, policy
+            )
             policy = self._latest
             if not (self._labelled and validation):
                 cause = (
@@ -105,7 +107,13 @@ class _Run:
     def _label(self, name: str, key: tuple[int, ...], cases: int, model: Path | str) -> list[Episode]:
         kind = {"relabels": key[0] == _RELABELS, "one_goal": key[0] == _VALIDATION}
         shards = [
-            Shard(self._work / f"{name}-{index:03}.npz", (*key, index), min(_SHARD_CASES, cases - first), model, **kind)
+            Shard(
+                self._work / f"{name}-{index:03}.npz",
+                (*key, index),
+                min(_SHARD_CASES, cases - first),
+                model,
+                **kind,
+            )
             for index, first in enumerate(range(0, cases, _SHARD_CASES))
         ]
         own = [shard for shard in shards[self._cluster.rank :: self._cluster.size] if not shard.path.exists()]

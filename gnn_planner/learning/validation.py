@@ -34,5 +34,7 @@ def validate(model: Model, episodes: list[Episode]) -> Validation:
 def _flowtime(episode: Episode, paths: Paths) -> int:
     """A robot that is not home costs the whole run, and the steps that it still has to go."""
     ends = zip(paths[-1].tolist(), episode.goals.tolist(), strict=True)
-    to_go = (distances_to(episode.blocked, goal, episode.closed)[tuple(end)] for end, goal in ends if end != goal)
+    to_go = (
+        distances_to(episode.blocked, goal, episode.closed)[tuple(end)] for end, goal in ends if end != goal
+    )
     return score_paths(paths, episode.goals).cost + sum(map(int, to_go))

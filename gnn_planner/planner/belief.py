@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gnn_planner.planner.guidance import CROWDS, derive_guidance
-from gnn_planner.planner.weighted_search import Weights, fill_costs
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner.cost_repair import repair_costs
+from gnn_planner.planner.guidance import CROWDS, derive_guidance
 from gnn_planner.planner.inbox import Inbox, Links
 from gnn_planner.planner.terrain import MAPPED_WALL, SENSED_WALL, apply_scan, is_passable, new_terrain
+from gnn_planner.planner.weighted_search import MAX_WEIGHT, Weights, fill_costs
 from gnn_planner.world.grid import (
     MOVES,
     UNREACHABLE,
@@ -58,11 +58,13 @@ class Beliefs:
         closed: ClosedMoves | None = None,
         *,
         prior_map: bool,
+        guided: bool = False,
         floors: np.ndarray | None = None,
         guidance: Callable[[int], Weights | None] | None = None,
     ) -> None:
         """`maps` has a row for each robot. So has `closed`, or one for them all.
 
+        Robots that are `guided` follow lanes in a crowd, once they are told to with `guide`.
         `floors` numbers the different maps from 0, and says which each robot has. By default there is one.
         `guidance` gives a floor's graphs, in place of those that its map would give.
         """
@@ -70,7 +72,7 @@ class Beliefs:
         terrain, cost_to_go = new_terrain(maps, prior_map=prior_map), np.empty(maps.shape, np.uint16)
         nearest = np.full(len(goals), UNREACHABLE, np.int64)
         self._floors = np.zeros(len(goals), np.int64) if floors is None else floors
-        self._guidance = guidance
+        self.guided, self._guidance = guided, guidance
         self._first_graphs: dict[int, int] = {}  # by floor, once one is needed; 0 if it has none
         graphs = np.empty((1 + (self._floors.max() + 1) * len(CROWDS), *maps.shape[1:], 5), np.uint8)
         goals, unguided = np.array(goals, np.int32, order="C"), np.zeros(len(goals), np.int64)
@@ -107,25 +109,28 @@ class Beliefs:
         _see_closed(self._maps, cells, seen)
         self.any_closed = True
 
+    def prepare_guidance(self) -> None:
+        """Derive the graphs now, where a pause in the first crowd would matter."""
+        for robot in range(len(self._floors) if self.guided else 0):
+            self._first_graph(robot)
+
     def guide(self, robots: np.ndarray, levels: np.ndarray) -> None:
         """Replan these robots' routes with these levels of guidance, from 0 for none to len(CROWDS)."""
         maps = self._maps
         for robot, level in zip(robots.tolist(), levels.tolist(), strict=True):
-            floor = self._floors.item(robot)
-            if floor not in self._first_graphs:
-                self._first_graphs[floor] = self._add_graphs(floor, robot)
-            if first := self._first_graphs[floor]:
+            if first := self._first_graph(robot):
                 maps.guided_by[robot], maps.nearest[robot] = level and first + level - 1, UNREACHABLE
                 _replan_robots(maps, robot, robot + 1)
 
-    def _add_graphs(self, floor: int, robot: int) -> int:
-        maps, first = self._maps, 1 + floor * len(CROWDS)
-        walls, closed = maps.terrain[robot] == MAPPED_WALL, maps.closed[robot % len(maps.closed)]
-        graphs = self._guidance(floor) if self._guidance else derive_guidance(walls, closed)
-        if graphs is None:
-            return 0
-        maps.graphs[first : first + len(CROWDS), : graphs.shape[1], : graphs.shape[2]] = graphs
-        return first
+    def _first_graph(self, robot: int) -> int:
+        maps, floor = self._maps, self._floors.item(robot)
+        if floor not in self._first_graphs:
+            walls, closed = maps.terrain[robot] == MAPPED_WALL, maps.closed[robot % len(maps.closed)]
+            graphs = self._guidance(floor) if self._guidance else derive_guidance(walls, closed)
+            first = self._first_graphs[floor] = 0 if graphs is None else 1 + floor * len(CROWDS)
+            if graphs is not None:
+                maps.graphs[first : first + len(CROWDS), : graphs.shape[1], : graphs.shape[2]] = graphs
+        return self._first_graphs[floor]
 
     def is_closed(self, robot: int, cell: Cell, move: int) -> bool:
         closed = self._maps.closed
@@ -182,9 +187,12 @@ def _replan(maps: Maps, robot: int) -> None:
     walls, row, col = maps.terrain[robot] >= SENSED_WALL, maps.goals[robot, 0], maps.goals[robot, 1]
     closed, costs = closed_for(maps.closed, robot), maps.cost_to_go[robot]
     if maps.guided_by[robot]:
-        fill_costs(walls, closed, maps.graphs[maps.guided_by[robot]], np.int64(row), np.int64(col), costs)
-    else:
-        fill_distances(walls, closed, np.int64(row), np.int64(col), costs)
+        weights = maps.graphs[maps.guided_by[robot]]
+        furthest = fill_costs(walls, closed, weights, np.int64(row), np.int64(col), costs)[-1]
+        if costs.ravel()[furthest] < UNREACHABLE - MAX_WEIGHT:
+            return
+        maps.guided_by[robot] = 0  # the ways are too long for these finer units
+    fill_distances(walls, closed, np.int64(row), np.int64(col), costs)
 
 
 @cached_njit
@@ -192,7 +200,9 @@ def _mend(maps: Maps, robot: int, cell: np.ndarray, reach: int) -> None:
     """`_replan`, given that nothing has changed more than `reach` from `cell`."""
     wall, row, col = np.int64(SENSED_WALL), np.int64(cell[0]), np.int64(cell[1])
     terrain, closed, costs = maps.terrain[robot], closed_for(maps.closed, robot), maps.cost_to_go[robot]
-    if maps.guided_by[robot] or not repair_costs(terrain, int(wall), closed, costs, int(row), int(col), reach):
+    if maps.guided_by[robot] or not repair_costs(
+        terrain, int(wall), closed, costs, int(row), int(col), reach
+    ):
         _replan(maps, robot)
 
 

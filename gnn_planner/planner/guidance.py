@@ -5,9 +5,7 @@ between all cells are routed again and again, and a move grows dearer with the f
 happens to carry more in one direction then draws more, so doors and aisles become one-way in all but name.
 """
 
-import functools
 import math
-import os
 from typing import TypeAlias
 
 import numpy as np
@@ -16,73 +14,85 @@ from numpy.typing import NDArray
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner.noise import uniform
 from gnn_planner.planner.weighted_search import MAX_WEIGHT, Weights, fill_costs
-from gnn_planner.world.grid import MOVES, OPPOSITE, UNREACHABLE, WAIT, Blocked, ClosedMoves
+from gnn_planner.world.grid import MOVES, OPPOSITE, WAIT, Blocked, Cells, ClosedMoves
 
-Flows: TypeAlias = NDArray[np.float32]  # like `Weights`: robots a step, were there one on every cell
+# Robots a step by each move out of a cell, were there one on every cell. Column WAIT has all that enter it.
+_Flows: TypeAlias = NDArray[np.float32]
 
 STEP = 4  # cost units in a step
 CROWDS = (0.06, 0.12, 0.24, 0.48)  # the travellers a free cell that each level of guidance is made for
-K = dict(ref=0.2, against=3.0, through=0.5, trees=8.0, floor=3, power=1.0)
+MAX_GUIDED_CELLS = 2**17  # free ones. A larger map would take too long to assign
+
+_ASSIGNED_CROWD = 0.2
+_FINE_STEP = 16  # the assignment's own cost units, in which a small imbalance can show and grow
+_AGAINST, _THROUGH = 3.0, 0.5  # steps lost to a robot met head on, and to one that uses the same cell
+_WORK = 2**24  # the most cells searched, over all the goals
 
 
-def derive_guidance(blocked: Blocked, closed: ClosedMoves) -> Weights:
+def derive_guidance(blocked: Blocked, closed: ClosedMoves) -> Weights | None:
     """Shape (levels, height, width, 5). The moves that are used most cost about STEP."""
     free = np.argwhere(~blocked)
-    trees = math.ceil(K["trees"] * math.sqrt(len(free)))
-    flows = _assign(blocked, closed, free, trees, K["ref"], K["against"], K["through"], K["power"])
-    graphs = np.empty((len(CROWDS), *blocked.shape, 5), np.uint8)
-    for weights, crowd in zip(graphs, CROWDS, strict=True):
-        _weigh(flows, free, crowd, STEP, K["floor"], weights, K["against"], K["through"], K["power"])
-    return graphs
+    if not 0 < len(free) <= MAX_GUIDED_CELLS:
+        return None
+    flows = _assign(blocked, closed, free, min(math.ceil(8 * math.sqrt(len(free))), _WORK // len(free)))
+    return np.stack([_weigh(flows, free, crowd, STEP, STEP - 1) for crowd in CROWDS])
 
 
 @cached_njit
-def _assign(blocked, closed, free, trees, ref, against, through, power):
+def _assign(blocked: Blocked, closed: ClosedMoves, free: Cells, goals: int) -> _Flows:
+    """Successive averages, of the trips from everywhere to one goal after another."""
     height, width = blocked.shape
-    flows, weights = np.zeros((height, width, 5), np.float32), np.zeros((height, width, 5), np.uint8)
-    costs, load = np.empty((height, width), np.uint16), np.zeros((height, width), np.float32)
-    tree = np.zeros((height, width, 5), np.float32)
-    length = 0.0
-    for number in range(trees):
-        _weigh(flows, free, ref, 16, 4, weights, against, through, power)
+    flows, costs = np.zeros((height, width, 5), np.float32), np.empty((height, width), np.uint16)
+    mean_trip = 0.0  # steps
+    for number in range(goals):
+        weights = _weigh(flows, free, _ASSIGNED_CROWD, np.int64(_FINE_STEP), np.int64(_FINE_STEP // 4))
         row, col = free[int(uniform(0, 0, number, 0) * len(free))]
         order = fill_costs(blocked, closed, weights, row, col, costs)
-        load[:], tree[:], total = 1, 0, 0.0
-        for cell in order[:0:-1]:
-            row, col = divmod(cell, width)
-            for turn in range(4):
-                move = 1 + (turn + number) % 4
-                r, c = row + MOVES[move, 0], col + MOVES[move, 1]
-                if 0 <= r < height and 0 <= c < width and not closed[row, col] >> move & 1:
-                    if np.int64(costs[r, c]) + weights[row, col, move] == costs[row, col]:
-                        tree[row, col, move] = load[row, col]
-                        tree[r, c, WAIT] += load[row, col]
-                        load[r, c] += load[row, col]
-                        total += load[row, col]
-                        break
+        trips, steps = _route_trips(closed, weights, costs, order, number)
         share = 2 / (number + 2)
-        length += share * (total / len(free) - length)
+        mean_trip += share * (steps / len(free) - mean_trip)
         flows *= np.float32(1 - share)
-        flows += tree * np.float32(share / max(length, 1))
+        flows += trips * np.float32(share / max(mean_trip, 1))
     return flows
 
 
 @cached_njit
-def _weigh(flows, free, crowd, unit, floor, weights, against, through, power):
+def _route_trips(
+    closed: ClosedMoves, weights: Weights, costs: np.ndarray, order: np.ndarray, ties: int
+) -> tuple[_Flows, float]:
+    """One trip down `costs` from each cell of `order`, and their steps in all."""
+    height, width = costs.shape
+    trips, steps = np.zeros((height, width, 5), np.float32), 0.0
+    for cell in order[:0:-1]:
+        row, col = divmod(cell, width)
+        for turn in range(4):
+            move = 1 + (turn + ties) % 4
+            r, c = row + MOVES[move, 0], col + MOVES[move, 1]
+            is_open = 0 <= r < height and 0 <= c < width and not closed[row, col] >> move & 1
+            if is_open and np.int64(costs[r, c]) + weights[row, col, move] == costs[row, col]:
+                trips[row, col, move] = trips[row, col, WAIT] + 1
+                trips[r, c, WAIT] += trips[row, col, move]
+                steps += trips[row, col, move]
+                break
+    return trips, steps
+
+
+@cached_njit
+def _weigh(flows: _Flows, free: Cells, crowd: float, unit: int, least: int) -> Weights:
+    """The time that each move takes in this crowd, scaled so that the mean move made costs `unit`."""
     height, width, _ = flows.shape
-    delays = np.ones(flows.shape, np.float32)
-    total = used = 1e-9
+    times, weights = np.ones(flows.shape, np.float32), np.full(flows.shape, unit, np.uint8)
+    spent = made = 1e-9
     for row, col in free:
         for move in range(1, 5):
             r, c = row + MOVES[move, 0], col + MOVES[move, 1]
             if 0 <= r < height and 0 <= c < width:
-                others = flows[r, c, WAIT] - flows[row, col, move] if power == 0 else flows[r, c, WAIT]
-                if power == 2:
-                    others *= crowd * others
-                delays[row, col, move] += crowd * (against * flows[r, c, OPPOSITE[move]] + through * others)
-                total += flows[row, col, move] * delays[row, col, move]
-                used += flows[row, col, move]
-    weights[:] = unit
+                lost = _AGAINST * flows[r, c, OPPOSITE[move]] + _THROUGH * flows[r, c, WAIT]
+                times[row, col, move] += crowd * lost
+                spent += flows[row, col, move] * times[row, col, move]
+                made += flows[row, col, move]
     for row, col in free:
         for move in range(1, 5):
-            weights[row, col, move] = max(floor, min(int(unit * delays[row, col, move] * used / total + 0.5), MAX_WEIGHT))
+            weight = int(unit * times[row, col, move] * made / spent + 0.5)
+            weights[row, col, move] = max(least, min(weight, MAX_WEIGHT))
+    return weights

@@ -8,14 +8,13 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from gnn_planner.planner.guidance import STEP
-from gnn_planner.planner.weighted_search import Weights
-from gnn_planner.planner.belief import Maps, closed_for
-from gnn_planner.world.grid import Cells
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner.beacon import ROUTE_MOVES, move_at
+from gnn_planner.planner.belief import Maps, closed_for
+from gnn_planner.planner.guidance import STEP
 from gnn_planner.planner.terrain import Terrain, can_move, is_passable
-from gnn_planner.world.grid import DOWN, LEFT, MOVES, OPPOSITE, RIGHT, UP, WAIT, ClosedMoves
+from gnn_planner.planner.weighted_search import Weights
+from gnn_planner.world.grid import DOWN, LEFT, MOVES, OPPOSITE, RIGHT, UP, WAIT, Cells, ClosedMoves
 
 # Traffic is kept for a square patch around the robot, indexed row by row.
 TRAFFIC_STEPS = 10

@@ -3,41 +3,40 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gnn_planner.planner.crowding import CROWDING, P, judge_crowds
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner import lookahead, paper_view, route_view
 from gnn_planner.planner.beacon import BEACON
-from gnn_planner.planner.belief import Beliefs, Maps, closed_for
+from gnn_planner.planner.belief import Beliefs, Maps
+from gnn_planner.planner.crowding import CROWDING, FULL, judge_crowds
 from gnn_planner.planner.detours import find_detours
 from gnn_planner.planner.inbox import Inbox
-from gnn_planner.planner.lookahead import ANY_MOVE, MAX_EXTRA, Outlook, cheapest_way, shortest_route
+from gnn_planner.planner.lookahead import ANY_MOVE, MAX_EXTRA, cheapest_way, shortest_route
 from gnn_planner.planner.terrain import is_passable
 from gnn_planner.world.grid import UNREACHABLE, Cells
 from gnn_planner.world.sensing import Scans
 
-ON = [True]
 WAKE_DISTANCE = 3  # a parked robot runs the network only with a traveller this many moves away or nearer
 
 
 class Observer:
     """Each step: `announce`, `listen` to the beacons heard, then `observe`."""
 
-    def __init__(self, kind: str, beliefs: Beliefs, *, guided: bool) -> None:
-        self._guided, self._crowding = guided and kind == "routes", np.zeros(len(beliefs.maps.goals), CROWDING)
+    def __init__(self, kind: str, beliefs: Beliefs) -> None:
         self.kind = kind
         self.beliefs = beliefs
         self.beacons = np.zeros(len(beliefs.maps.goals), BEACON)
+        self._crowding = np.zeros(len(beliefs.maps.goals), CROWDING)
 
     def announce(self, cells: Cells, scans: Scans) -> np.ndarray:
         self.beliefs.absorb(cells, scans)
-        self.beacons = _write_beacons(self.beacons, self.beliefs.maps, cells, self._crowding, ON[0])
+        self.beacons = _write_beacons(self.beacons, self.beliefs.maps, cells, self._crowding)
         return self.beacons
 
     def listen(self, cells: Cells, heard: Inbox) -> np.ndarray:
         """Take in the beacons, and return the robots that should run the network."""
         self.beliefs.note_goals(cells, heard)
-        if self._guided:
-            changed = judge_crowds(self._crowding, self.beliefs.maps.terrain, cells, self.beacons, heard, P)
+        if self.beliefs.guided:
+            changed = judge_crowds(self._crowding, self.beliefs.maps.terrain, cells, self.beacons, heard)
             if len(changed):
                 self.beliefs.guide(changed, self._crowding["level"][changed])
         if self.kind == "paper":
@@ -63,16 +62,17 @@ class Observer:
 
 
 @cached_njit
-def _write_beacons(previous: np.ndarray, maps: Maps, cells: Cells, crowding: np.ndarray, on: bool) -> np.ndarray:
+def _write_beacons(previous: np.ndarray, maps: Maps, cells: Cells, crowding: np.ndarray) -> np.ndarray:
     beacons = previous.copy()
     no_traffic, workspace = lookahead.new_traffic(), lookahead.new_workspace()
     for robot in range(len(cells)):
         beacon, goal = beacons[robot], maps.goals[robot]
         outlook = lookahead.outlook_of(maps, robot, cells, no_traffic)
         if beacon.goal[0] != goal[0] or beacon.goal[1] != goal[1]:
-            beacon.moves_on |= on and beacon.to_go > 0 and beacon.goal[0] == outlook.row and beacon.goal[1] == outlook.col
+            just_arrived = beacon.goal[0] == outlook.row and beacon.goal[1] == outlook.col
+            beacon.moves_on |= just_arrived and beacon.to_go > 0
         beacon.goal[0], beacon.goal[1] = goal[0], goal[1]
-        beacon.crowd = min(round(255 * crowding[robot].estimate), 255)
+        beacon.crowd = min(round(FULL * crowding[robot].estimate), FULL)
         cost = np.int64(outlook.cost_to_go[outlook.row, outlook.col])
         steps = -(-cost // outlook.unit)
         # One that can get no nearer parks and makes way, until it sees the way open.

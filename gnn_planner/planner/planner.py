@@ -52,14 +52,16 @@ class Planner:
         self.fov = manifest.fov
         self.r_comm = settings.radio_range(manifest)
         self.rounds = _list_rounds(manifest.hops, manifest.message_bytes, settings)
-        self.beliefs = Beliefs(goals, maps, closed, prior_map=settings.prior_map, floors=floors)
+        guided = settings.guidance and settings.prior_map and manifest.observation == "routes"
+        self.beliefs = Beliefs(
+            goals, maps, closed, prior_map=settings.prior_map, guided=guided, floors=floors
+        )
         self.planned = np.full(len(ids), -1)  # the move that an escape plan last asked for, or -1
         self.scoring: Scoring  # of the last step decided
         self._model, self._settings = model, settings
         self._rule = RankingRule(settings.shield == "pibt", settings.seed, float(manifest.temperature))
         self._ids = np.array(ids, np.int32)
-        guided = settings.guidance and settings.prior_map
-        self._observer = Observer(manifest.observation, self.beliefs, guided=guided)
+        self._observer = Observer(manifest.observation, self.beliefs)
         self._escapes = Escapes(len(ids), settings.seed)
         self._progress = np.zeros(len(ids), PROGRESS)
         self._queues = new_queues(len(ids))
@@ -110,7 +112,15 @@ class Planner:
         while goes_on:
             inbox = (yield _as_records(rankings)).read_as(RANKING)
             rankings, goes_on = run_shield(
-                self._rule.use_pibt, self.r_comm, revision, self._ids, cells, scans, rankings, inbox, proposals
+                self._rule.use_pibt,
+                self.r_comm,
+                revision,
+                self._ids,
+                cells,
+                scans,
+                rankings,
+                inbox,
+                proposals,
             )
             revision += 1
         return proposals

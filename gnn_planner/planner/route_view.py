@@ -5,11 +5,11 @@ Values are int8 with 16 standing for about one.
 
 import numpy as np
 
-from gnn_planner.planner.guidance import STEP
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner import lookahead
 from gnn_planner.planner.beacon import ROUTE_MOVES, move_at
-from gnn_planner.planner.belief import Maps, closed_for
+from gnn_planner.planner.belief import Maps
+from gnn_planner.planner.guidance import STEP
 from gnn_planner.planner.inbox import Inbox
 from gnn_planner.planner.lookahead import CENTRE, MAX_EXTRA, SIDE, TRAFFIC_STEPS, routes_in, traffic_at
 from gnn_planner.planner.terrain import can_move, is_passable, may_move

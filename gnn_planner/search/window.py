@@ -133,9 +133,7 @@ def _choose_group(window: Window, routes: Ints, work: _Workspace, rng: RandomSta
 
 
 @subkernel
-def _replan_group(
-    window: Window, routes: Ints, work: _Workspace, size: int
-) -> tuple[int, int]:
+def _replan_group(window: Window, routes: Ints, work: _Workspace, size: int) -> tuple[int, int]:
     """Keep the new routes only if they lose less. Returns how much less, and the nodes used."""
     group, gain, used, planned = work.group[:size], 0, 0, 0
     for robot in group:
@@ -198,7 +196,9 @@ def _search(
             if total >= limit or occupants[np.uint32(onward), step + 1] != NONE:
                 continue
             next_leg = leg | (onward == window.goals[robot, 0])
-            if total < least[onward, step + 1, next_leg] and not _closes_ring(window, work, step, cell, onward):
+            if total < least[onward, step + 1, next_leg] and not _closes_ring(
+                window, work, step, cell, onward
+            ):
                 least[onward, step + 1, next_leg] = total
                 nodes[used, _CELL], nodes[used, _STEP], nodes[used, _LEG] = onward, step + 1, next_leg
                 nodes[used, _PARENT], nodes[used, _NEXT], newest[total] = node, newest[total], used
