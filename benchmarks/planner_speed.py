@@ -106,6 +106,7 @@ def onboard_seconds(scenario: Scenario, model: Model, robots: range) -> list[flo
         planner = Planner(
             model, Settings(), ids=stack.ids[own], goals=stack.goals[own], maps=scenario.blocked[None]
         )
+        planner.beliefs.prepare_guidance()
         for step, (cells, scans, links, sent) in enumerate(steps):
             near = links[robot][links[robot] >= 0]
             heard = [(near, cells[near], records[near]) for records in sent]

@@ -28,6 +28,7 @@ def terms_of(fleet: Fleet, timing: Timing, manifest: Manifest, layout: Layout) -
         "model": _checksum(manifest.digest),
         "r_comm": _numbers(settings.radio_range(manifest)),
         "escape": str(settings.escape).lower(),
+        "guidance": str(settings.guidance).lower(),
         "delayed_hops": str(settings.delayed_hops).lower(),
     }
 

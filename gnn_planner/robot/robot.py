@@ -64,6 +64,7 @@ class Robot(ABC):
             maps=layout.blocked[None],
             closed=layout.closed[None],
         )
+        planner.beliefs.prepare_guidance()
         self.link = Link(network or Network(), timing or Timing(), planner, model.manifest.digest, self.ahead)
         self.counters = self.link.counters
         self._goals = GoalManager(layout if settings.prior_map else Layout.empty(layout.frame))

@@ -86,6 +86,7 @@ def _stand_still(model: Model, settings: Settings) -> None:
     blocked, cells, ids = np.zeros((2, 2), np.bool_), np.eye(2, dtype=np.int32), np.arange(2, dtype=np.int32)
     goals = np.array([(1, 0), (0, 0)], np.int32)
     planner = Planner(model, settings, ids=ids, goals=goals, maps=np.stack([blocked] * 2))
+    planner.beliefs.prepare_guidance()
     planner.beliefs.set_overhead(np.full(blocked.shape, UNSEEN, np.uint8))
     planner.beliefs.see_closed(cells, np.zeros((2, 1, 1), np.uint8))
     scans, links = sense(blocked, cells, cells, planner.fov), link_neighbours(cells, cells, planner.r_comm)

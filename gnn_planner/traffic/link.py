@@ -1,7 +1,7 @@
 """A robot's end of the radio: which packets count, whom it has heard, and when it repeats itself."""
 
 import math
-from collections import Counter, deque
+from collections import Counter
 from typing import TypeAlias
 
 from gnn_planner.planner.planner import Planner
@@ -32,7 +32,8 @@ class Link:
 
     def __init__(self, network: Network, timing: Timing, planner: Planner, digest: str, ahead: int) -> None:
         sizes = [round_.size for round_ in planner.rounds]
-        self.codec = Codec(network.fleet, network.run, f"{digest} {sizes} {planner.r_comm}", sizes)
+        revisions = sum(round_.revises for round_ in planner.rounds)
+        self.codec = Codec(network.fleet, network.run, f"{digest} {sizes} {planner.r_comm}", sizes, revisions)
         self.peers: dict[int, Peer] = {}
         self.far_off: dict[int, float] = {}  # when each robot was last heard out of reach
         self.aside: set[int] = set()  # peers that do not hear this robot
@@ -47,7 +48,8 @@ class Link:
         self._tile_size, self._reach = network.tile, int(planner.r_comm) + _MARGIN + 2 * ahead
         self.cell: Cell | None = None
         self._rounds = len(sizes)
-        self._records: deque[bytes] = deque(maxlen=len(sizes))
+        self._records: list[bytes] = []  # of this step
+        self._records_before: list[bytes] = []
         self._repeat_until, self._pause = -math.inf, timing.repeat
 
     def move_to(self, cell: Cell, shape: tuple[int, ...]) -> None:
@@ -132,17 +134,21 @@ class Link:
 
     def publish(self, record: bytes) -> None:
         self._records.append(record.rstrip(b"\0"))
-        self.unsent = min(self.unsent + 1, self._rounds)
+        self.unsent += 1
 
-    def drop_records(self) -> None:
+    def begin_step(self, *, follows_on: bool) -> None:
         """Records are numbered back from the newest, so none may be kept across a gap."""
-        self._records.clear()
-        self.unsent = 0
+        self._records_before, self._records = self._records if follows_on else [], []
+        self.unsent = min(self.unsent, len(self._records_before))
+
+    @property
+    def published_before(self) -> int:
+        return len(self._records_before)
 
     def records_to_send(self, now: float) -> tuple[bytes, ...]:
         """The new records; on a lossy radio, the last of every round."""
-        records = tuple(self._records)
-        return records if now < self._repeat_until else records[len(records) - self.unsent :]
+        records = (*self._records_before[len(self._records) :], *self._records)
+        return records if now < self._repeat_until else records[max(len(records) - self.unsent, 0) :]
 
     def send(self, packet: Packet, now: float, *, news: bool) -> bytes:
         """On a lossy radio, news is repeated soon, and then less and less often."""

@@ -2,6 +2,7 @@
 
 With every packet delivered, in any order, the verdicts are those of `planner.arbitration`. A late
 neighbour's last features stand in, as in time-delayed aggregation (Tolstaya et al., CoRL 2019).
+In a round of revisions, a neighbour that has made its last ranking, or is late, counts with its latest.
 """
 
 import math
@@ -44,6 +45,8 @@ class Negotiation:
         self.deadline = math.inf
         self.round = 0
         self._link, self._opening, self._rounds = link, opening, planner.rounds
+        self._ranking_round = sum(not round_.revises for round_ in planner.rounds) - 1
+        self._awaits_revisions = True  # until one is late, so that loss costs a step only one wait for them
         self._beliefs = planner.beliefs
         self._awaited: set[int] = set()  # robots without whose records the round cannot end yet
         cells = np.array([self.cell], np.int32)
@@ -63,7 +66,7 @@ class Negotiation:
         if self.phase == DECIDING:
             if packet.sender in self._awaited:
                 peer = self._link.peers.get(packet.sender)
-                if peer is None or peer.record_steps[self.round] >= self.step or packet.step > self.step:
+                if peer is None or not self._is_late(peer):
                     self._awaited.remove(packet.sender)
             if self._awaited and packet.step <= self.step + 1:
                 return False
@@ -112,14 +115,24 @@ class Negotiation:
             else:
                 self.phase = STAYING
 
-    def _round_is_over(self, neighbours: dict[Cell, Peer], unheard: set[Cell], now: float) -> bool:
-        step, index, link, timing = self.step, self.round, self._link, self._link.timing
+    def _is_late(self, peer: Peer) -> bool:
+        """Whether its record for this round is still to come."""
+        step, index = self.step, self.round
         # One that has gone on to a later step may never have made this record.
-        late = [
-            peer.packet for peer in neighbours.values() if peer.record_steps[index] < step >= peer.packet.step
-        ]
-        if not late and not unheard:
-            return True
+        if peer.record_steps[index] >= step or peer.packet.step > step:
+            return False
+        return index <= self._ranking_round or peer.owes_revision(step, self._ranking_round, index)
+
+    def _round_is_over(self, neighbours: dict[Cell, Peer], unheard: set[Cell], now: float) -> bool:
+        late = [peer.packet for peer in neighbours.values() if self._is_late(peer)]
+        if self.round <= self._ranking_round:
+            return not (late or unheard) or self._has_waited_enough(late, unheard, now)
+        if late and self._awaits_revisions:
+            self._awaits_revisions = not self._has_waited_enough(late, set(), now)
+        return not (late and self._awaits_revisions)
+
+    def _has_waited_enough(self, late: list[Packet], unheard: set[Cell], now: float) -> bool:
+        step, index, link, timing = self.step, self.round, self._link, self._link.timing
         self._awaited, sensed = {packet.sender for packet in late}, self._opening.present is not None
         if index and not sensed and self._rounds[index].reusable:
             over = not self._wait_until(self._round_began_at + timing.feature_wait, now)
@@ -135,12 +148,20 @@ class Negotiation:
             link.ask_for_repeats(now + timing.heartbeat)
         return False
 
+    def _record_to_use(self, peer: Peer) -> int | None:
+        """The round whose record counts for the peer in this one, if any does."""
+        index, round_ = self.round, self._rounds[self.round]
+        if peer.record_steps[index] == self.step:
+            return index
+        if round_.revises:
+            return peer.latest_record(self.step, self._ranking_round)
+        return index if round_.reusable and peer.record_steps[index] >= 0 else None
+
     def _close_round(self, neighbours: dict[Cell, Peer]) -> None:
-        index, (_, size, reusable) = self.round, self._rounds[self.round]
+        size = self._rounds[self.round].size
         ids, cells, records = [], list[int](), bytearray()
         for cell, peer in neighbours.items():
-            step = peer.record_steps[index]
-            if step == self.step or (reusable and step >= 0):
+            if (index := self._record_to_use(peer)) is not None:
                 ids.append(peer.packet.sender)
                 cells += cell
                 records += peer.records[index].ljust(size, b"\0")
@@ -151,6 +172,8 @@ class Negotiation:
         try:
             self._link.publish(self._decision.send(inbox).tobytes())
             self.round += 1
+            if self.round > self._ranking_round:
+                self._link.counters["revisions"] += 1
         except StopIteration as stop:
             self.move, self.priority = int(stop.value.moves[0]), int(stop.value.priorities[0])
             self.target = beside(self.cell, self.move)

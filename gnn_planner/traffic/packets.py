@@ -17,7 +17,7 @@ from gnn_planner.traffic.strips import Strip
 from gnn_planner.world.grid import WAIT, Cell, beside, move_between
 from gnn_planner.world.scenario import MAX_SIDE
 
-VERSION = 3
+VERSION = 4
 MAX_PACKET_BYTES = 1400  # one datagram on Wi-Fi and Ethernet
 MAX_AHEAD = 12  # moves in a route
 MAX_ACKS = 64
@@ -27,7 +27,7 @@ MAX_ID = 2**16 - 2
 DECIDING, CONTESTING, GOING, STAYING = range(4)  # the phases of a step
 
 _TAGS = struct.Struct("<BHHH")  # version, fleet, run, model
-_HEADER = struct.Struct("<HIIIHHBBBB")  # sender, boot, serial, step, cell, flags, published, two counts
+_HEADER = struct.Struct("<HIIIHHBBBBB")  # sender, boot, serial, step, cell, flags, and four counts
 _SENDER_AND_CELL = struct.Struct(f"<{_TAGS.size}xH12xHH")
 _VERDICT = struct.Struct("<BIB")  # move, priority, links
 _CLAIM = struct.Struct("<IHBBB")  # ticket, who is in the way, the bytes of both strips, acks
@@ -56,6 +56,7 @@ class Packet:
     links: int = 0  # the sender's place in a chain of followers, as far as it knows
     missed: bool = False  # it has lost packets of late, and asks its neighbours to repeat theirs
     published: int = 0  # rounds of `step` for which it has made a record
+    published_before: int = 0  # the same of the step before, into which `records` may reach back
     records: tuple[bytes, ...] = ()  # the latest ones, oldest first, without their trailing zeros
     route: tuple[Visit, ...] = ()  # up to `next_cell`. The first visit's step is not sent, and reads as 0
     fixed: bool = False  # it cannot drive, so it will not make way
@@ -73,24 +74,27 @@ class PacketError(ValueError):
 
 
 class Codec:
-    """Writes and reads the packets of one run of one fleet. `sizes` are the bytes of each round's record."""
+    """Writes and reads the packets of one run of one fleet.
 
-    def __init__(self, fleet: str, run: str, model: str, sizes: Sequence[int]) -> None:
+    `sizes` are the bytes of each round's record. A step may end without the last `revisions` of those rounds.
+    """
+
+    def __init__(self, fleet: str, run: str, model: str, sizes: Sequence[int], revisions: int = 0) -> None:
         self._sizes = tuple(sizes)
         digests = [hashlib.sha256(name.encode()).digest() for name in (fleet, run, model)]
         self._tags = _TAGS.pack(VERSION, *(int.from_bytes(digest[:2], "little") for digest in digests))
         # The short tags say why a packet is refused. The checksum starts from the whole names.
         self._check_seed = zlib.crc32(b"".join(digests))
         fixed = _TAGS.size + _HEADER.size + _VERDICT.size + 2 * MAX_AHEAD + _CHECK.size
-        # A claim that does not fit beside the records goes in the next packet.
-        largest = fixed + sum(size + _LENGTH.size for size in sizes)
+        largest = fixed + sum(size + _LENGTH.size for size in sizes[: len(sizes) - revisions])
         if largest > MAX_PACKET_BYTES:
             raise InputError(
                 "model", f"its packets could take {largest} bytes; the limit is {MAX_PACKET_BYTES}"
             )
 
     def encode(self, packet: Packet) -> bytes:
-        route, records = packet.route, b"".join(_LENGTH.pack(len(one)) + one for one in packet.records)
+        """What does not fit is left out: first the claim, and then the oldest records."""
+        route, records = packet.route, [_LENGTH.pack(len(one)) + one for one in packet.records]
         moves = [
             min(packet.step - step, _OLDEST) << 2 | (move_between(cell, before.cell) or 1) - 1
             for before, (step, cell) in pairwise(route)
@@ -99,13 +103,16 @@ class Codec:
         if packet.phase != DECIDING:
             plan = _VERDICT.pack(packet.move, packet.priority, packet.links) + plan
         claim = _pack_claim(packet.claim, packet.blocked_by) if packet.claim else b""
-        if _TAGS.size + _HEADER.size + len(plan + claim + records) + _CHECK.size > MAX_PACKET_BYTES:
-            claim = b""
+        room = MAX_PACKET_BYTES - _TAGS.size - _HEADER.size - len(plan) - sum(map(len, records)) - _CHECK.size
+        if len(claim) > room:
+            claim = b""  # it goes in the next packet
+        while room < 0:  # A robot revises only after its neighbours are past the first rounds.
+            room += len(records.pop(0))
         flags = packet.phase | _MISSED * packet.missed | _FIXED * packet.fixed
         flags |= _VAGUE * packet.vague | _CLAIMS * bool(claim)
         origin = (packet.sender, packet.boot, packet.serial, packet.step, *packet.cell)
-        header = _HEADER.pack(*origin, flags, packet.published, len(moves), len(packet.records))
-        body = self._tags + header + plan + claim + records
+        counts = (packet.published, packet.published_before, len(moves), len(records))
+        body = self._tags + _HEADER.pack(*origin, flags, *counts) + plan + claim + b"".join(records)
         return body + _CHECK.pack(zlib.crc32(body, self._check_seed))
 
     def peek(self, data: bytes) -> tuple[int, int, int] | None:
@@ -134,16 +141,18 @@ class Codec:
 
     def _parse(self, body: bytes) -> Packet:
         fields = _HEADER.unpack_from(body, _TAGS.size)
-        sender, boot, serial, step, row, col, flags, published, move_count, record_count = fields
+        sender, boot, serial, step, row, col, flags, published, before, move_count, record_count = fields
         at, rounds = _TAGS.size + _HEADER.size, len(self._sizes)
-        packet = Packet(sender, boot, serial, step, (row, col), flags & 3, published=published)
+        packet = Packet(sender, boot, serial, step, (row, col), flags & 3)
+        packet.published, packet.published_before = published, before
         packet.missed, packet.fixed = bool(flags & _MISSED), bool(flags & _FIXED)
         packet.vague = bool(flags & _VAGUE)
         if packet.phase != DECIDING:
             packet.move, packet.priority, packet.links = _VERDICT.unpack_from(body, at)
             at += _VERDICT.size
         _require(packet.move <= 4 and step <= MAX_STEP and row < MAX_SIDE and col < MAX_SIDE)
-        _require(record_count <= rounds and published <= rounds and move_count <= MAX_AHEAD)
+        _require(published <= rounds and before <= rounds and record_count <= published + before)
+        _require(move_count <= MAX_AHEAD)
         cell, visits = packet.next_cell, []
         for move in reversed(struct.unpack_from(f"<{move_count}H", body, at)):
             visits.append(Visit(step - (move >> 2), cell))
@@ -156,7 +165,7 @@ class Codec:
             (length,) = _LENGTH.unpack_from(body, at)
             at += _LENGTH.size + length
             records.append(body[at - length : at])
-            _require(length <= self._sizes[index % rounds])
+            _require(length <= self._sizes[index + before * (index < 0)])
         _require(at == len(body))
         packet.records = tuple(records)
         return packet

@@ -80,8 +80,7 @@ class Stepper:
     def begin(self, opening: Opening, goal: Cell | None, now: float) -> None:
         """A robot with no goal aims at where it stands, and so makes way for everybody."""
         link, last = self._link, self.current
-        if last and (last.phase == DECIDING or opening.step != last.step + 1):
-            link.drop_records()
+        link.begin_step(follows_on=bool(last and last.phase != DECIDING and opening.step == last.step + 1))
         link.move_to(opening.cell, self._planner.beliefs.maps.terrain.shape[1:])
         if (aim := (goal or opening.cell, goal is None)) != self._aim:
             self._planner.set_goal(0, aim[0], passing=aim[1])
@@ -115,6 +114,7 @@ class Stepper:
             links=current.links,
             missed=now < link.missing_until,
             published=current.round + 1,
+            published_before=link.published_before,
             records=link.records_to_send(now),
             route=tuple(self.route.visits),
         )

@@ -44,11 +44,18 @@ def test_a_launch_runs_to_the_end_with_the_paths_of_eval(launch, write_scenario,
 def test_switches_and_pairs_reach_the_robots(launch, write_scenario, equals_eval, tmp_path):
     scenario, paths = write_scenario((14, 1, 17, 1), (17, 1, 3, 1)), tmp_path / "paths.jsonl"
     status, output = launch(
-        scenario=scenario, paths=paths, no_map="true", escape="false", r_comm=3, grid_offset="[0, 0]"
+        scenario=scenario,
+        paths=paths,
+        no_map="true",
+        escape="false",
+        guidance="false",
+        r_comm=3,
+        grid_offset="[0, 0]",
     )
     assert status == 0, output
     assert equals_eval(paths, scenario, prior_map=False, escape=False, r_comm=3.0)
-    assert json.loads(paths.read_text())["settings"].items() >= {"prior_map": False, "escape": False}.items()
+    settings = json.loads(paths.read_text())["settings"]
+    assert not any(settings[switch] for switch in ("prior_map", "escape", "guidance"))
 
 
 def test_a_pair_needs_two_values(launch):

@@ -5,8 +5,11 @@ import pytest
 from gnn_planner.bringup.hardware_backend import member_processes
 from gnn_planner.errors import InputError
 from gnn_planner.fleet.fleet_file import read_fleet, write_fleet
+from gnn_planner.fleet.fleet_terms import terms_of
 from gnn_planner.fleet.robot_topics import RobotTopics
+from gnn_planner.planner.model import Model
 from gnn_planner.resources import share_path
+from gnn_planner.traffic.terms import list_differences
 from gnn_planner.traffic.timing import Timing
 from gnn_planner.world.goal import Goal
 from gnn_planner.world.grid import region_sizes
@@ -72,6 +75,12 @@ def test_a_site_has_the_map_only_if_robots_may_know_it(prior_map):
     site = fleet.site(fleet.layout)
     assert site.mapped == site.blocked.any() == (site.layout.fine_map is not None) == prior_map
     assert (site.robots, site.radius, site.goal_tolerance, site.yaw_tolerance) == (3, 0.11, 0.02, 0.3)
+
+
+def test_guidance_is_on_unless_a_file_says_otherwise_and_teammates_must_agree_on_it(tmp_path):
+    fleets = [read(tmp_path, FLEET + f"settings: {text}") for text in ("{escape: yes}", "{guidance: no}")]
+    terms = [terms_of(fleet, Timing(), Model.load("greedy").manifest, fleet.layout) for fleet in fleets]
+    assert list_differences(*terms) == "guidance (true against false)"
 
 
 def test_an_area_is_an_empty_grid_with_no_prior_map(tmp_path):

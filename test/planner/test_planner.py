@@ -1,9 +1,12 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
-from gnn_planner.planner.inbox import Inbox
+from gnn_planner.planner.inbox import Inbox, link_neighbours
 from gnn_planner.planner.model import Model
 from gnn_planner.planner.planner import Planner
+from gnn_planner.planner.ranking import is_last_ranking
 from gnn_planner.planner.settings import Settings
 from gnn_planner.search.anytime import plan_paths
 from gnn_planner.simulation.batch.lockstep import run_scenarios
@@ -58,6 +61,25 @@ def test_the_network_halves_the_waste_of_shield_and_escape_alone():
         for name in ("default", "greedy")
     )
     assert ours < greedy / 2
+
+
+@pytest.mark.parametrize(
+    ("shield", "in_a_row", "revising"), [("pibt", 4, 0), ("pibt", 5, 5), ("simple", 5, 0)]
+)
+def test_only_robots_in_a_pack_revise_their_rankings(shield, in_a_row, revising):
+    cells = np.array([(1, col) for col in range(in_a_row)] + [(3, 1), (3, 2)], np.int32)
+    blocked, ids = np.zeros((6, 9), bool), np.arange(len(cells), dtype=np.int32)
+    maps = np.stack([blocked] * len(ids))
+    planner = Planner(Model.load("default"), Settings(shield=shield), ids=ids, goals=cells + 2, maps=maps)
+    rounds = planner.decide(0, cells, sense(blocked, cells, cells, planner.fov))
+    sent, links = [next(rounds)], link_neighbours(cells, cells, planner.r_comm)
+    with suppress(StopIteration):
+        while True:
+            sent.append(rounds.send(Inbox(ids, cells, sent[-1], links)))
+    first, *revisions = sent[[round_.name for round_ in planner.rounds].index("ranking") :]
+    assert [not is_last_ranking(record.tobytes()) for record in first] == list(ids < revising)
+    assert bool(revisions) == bool(revising)
+    assert all(np.array_equal(records[revising:], first[revising:]) for records in revisions)
 
 
 def test_whatever_is_heard_a_robot_proposes_a_free_cell():

@@ -42,6 +42,23 @@ assert run_in_lockstep(swap, model, settings, 200)[0].all_home
 run_in_lockstep(swap, model, settings, 20, timing=Timing(patience=1), mute=[1])
 """
 
+IN_A_CROWD = """
+from gnn_planner.planner import belief
+from test_lockstep_parity import GridRobot, crowd, run_in_lockstep, total
+
+model = Model.load("default")
+load_kernels(model, Settings())
+before, observe = loaded(), GridRobot.observe
+
+def observe_with_nothing_left_to_derive(*arguments):
+    belief.derive_guidance = None
+    observe(*arguments)
+
+GridRobot.observe = observe_with_nothing_left_to_derive
+_, robots = run_in_lockstep(crowd(0), model, Settings(), 4)
+assert total(robots)["revisions"] and any(robot._steps._planner.beliefs.maps.guided_by for robot in robots)
+"""
+
 ON_WHEELS = """
 from fleets import HALL, Base, Faults, FittedFleet, Fleet, Goal, Gridding, Pose, lay_out, pixels
 from gnn_planner.simulation.floor.obstacles import Box
@@ -84,7 +101,9 @@ fleet.run(30)
 """
 
 
-@pytest.mark.parametrize("run", [ON_THE_GRID, ON_WHEELS], ids=["on the grid", "on wheels"])
+@pytest.mark.parametrize(
+    "run", [ON_THE_GRID, IN_A_CROWD, ON_WHEELS], ids=["on the grid", "in a crowd", "on wheels"]
+)
 def test_robots_call_no_kernel_that_was_not_loaded_in_advance(run):
     script = f"{PRELUDE}{run}assert loaded() == before, loaded() - before"
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=900)

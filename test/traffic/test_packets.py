@@ -23,8 +23,9 @@ from gnn_planner.traffic.reservations import Claim
 from gnn_planner.traffic.strips import MAX_CORNERS, Strip
 from gnn_planner.world.grid import beside
 
-SIZES = (24, 700, 599, 6)  # the largest that fit
-CODEC = Codec("fleet", "run", "model", SIZES)
+FIXED = (24, 700, 587, 17)  # the largest that fit
+SIZES = (*FIXED, 17, 17, 17)
+CODEC = Codec("fleet", "run", "model", SIZES, revisions=3)
 QUICK = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 
 u16, u32 = st.integers(0, 2**16 - 1), st.integers(0, 2**32 - 1)
@@ -46,8 +47,10 @@ def packets(draw):
     if packet.phase != DECIDING:
         packet.move, packet.priority, packet.links = draw(moves), draw(u32), draw(st.integers(0, 255))
     packet.published = draw(st.integers(1, len(SIZES)))
-    rounds = range(packet.published - draw(st.integers(0, len(SIZES))), packet.published)
-    packet.records = tuple(b"\xa5" * draw(st.sampled_from([0, 1, SIZES[index]])) for index in rounds)
+    packet.published_before = draw(st.integers(0, len(SIZES)))
+    sizes = SIZES[packet.published : packet.published_before] + SIZES[: packet.published]
+    sizes = sizes[draw(st.integers(0, len(sizes))) :]
+    packet.records = tuple(b"\xa5" * draw(st.sampled_from([0, 1, size])) for size in sizes)
     cell, later = packet.next_cell, []
     for age in sorted(draw(st.lists(st.integers(0, min(packet.step, 9999)), max_size=MAX_AHEAD))):
         later.insert(0, Visit(packet.step - age, cell))
@@ -69,9 +72,11 @@ def refusal(data, codec=CODEC):
 def test_any_packet_fits_a_datagram_and_reads_back(packet):
     data = CODEC.encode(packet)
     assert len(data) <= MAX_PACKET_BYTES
-    if (read := CODEC.decode(data)) != packet:  # only a claim may be left out, and only for lack of room
-        assert read == replace(packet, claim=None, blocked_by=None)
-        assert len(data) + len(CODEC.encode(replace(packet, records=()))) > MAX_PACKET_BYTES
+    if (read := CODEC.decode(data)) != packet:  # only for lack of room
+        newest = packet.records[-len(read.records) :]
+        assert read == replace(packet, claim=None, blocked_by=None, records=newest)
+        bare = CODEC.encode(replace(packet, records=()))
+        assert len(bare) + sum(2 + len(record) for record in packet.records) > MAX_PACKET_BYTES
     assert CODEC.peek(data) == (packet.sender, *packet.cell)
 
 
@@ -90,17 +95,24 @@ def test_damage_under_a_good_checksum_is_refused_or_gives_a_sound_packet(packet,
     else:
         assert CODEC.decode(CODEC.encode(read)) == read
         assert read.move <= 4 and read.route[-1].cell == read.next_cell
-        first = read.published - len(read.records)
-        assert all(len(record) <= SIZES[index] for index, record in enumerate(read.records, first))
+        sizes = SIZES[: read.published_before] + SIZES[: read.published]
+        assert len(read.records) <= len(sizes)
+        assert all(len(record) <= size for record, size in zip(read.records[::-1], sizes[::-1], strict=False))
 
 
 def test_the_largest_claim_waits_for_a_packet_that_has_room():
     strip = Strip.along(np.zeros((MAX_CORNERS, 2)), 0.2)
-    claim, records = Claim(strip, strip, 1, tuple(range(MAX_ACKS))), tuple(b"\xa5" * size for size in SIZES)
-    packet = Packet(1, 2, 3, 4, (5, 6), published=len(SIZES), claim=claim)
+    claim, records = Claim(strip, strip, 1, tuple(range(MAX_ACKS))), tuple(b"\xa5" * size for size in FIXED)
+    packet = Packet(1, 2, 3, 4, (5, 6), published=len(FIXED), claim=claim)
     assert CODEC.decode(CODEC.encode(packet)).claim == claim
     read = CODEC.decode(CODEC.encode(replace(packet, records=records)))
     assert (read.claim, read.records) == (None, records)
+
+
+def test_revisions_that_overflow_a_packet_displace_its_oldest_records():
+    records = tuple(b"\xa5" * size for size in SIZES)
+    read = CODEC.decode(CODEC.encode(Packet(1, 2, 3, 4, (5, 6), published=len(SIZES), records=records)))
+    assert (read.published, read.records) == (len(SIZES), records[2:])
 
 
 def test_every_truncation_and_flipped_bit_is_refused():
@@ -113,13 +125,14 @@ def test_every_truncation_and_flipped_bit_is_refused():
 
 def test_a_refusal_names_its_cause():
     packet = Packet(1, 2, 3, 4, (5, 6))
-    assert refusal(Codec("other", "run", "model", SIZES).encode(packet)) == "other_fleet"
-    assert refusal(Codec("fleet", "other", "model", SIZES).encode(packet)) == "earlier_run"
-    assert refusal(Codec("fleet", "run", "other", SIZES).encode(packet)) == "other_model"
+    assert refusal(Codec("other", "run", "model", FIXED).encode(packet)) == "other_fleet"
+    assert refusal(Codec("fleet", "other", "model", FIXED).encode(packet)) == "earlier_run"
+    assert refusal(Codec("fleet", "run", "other", FIXED).encode(packet)) == "other_model"
     assert refusal(CODEC.encode(packet) + bytes(MAX_PACKET_BYTES)) == "oversized"
     assert refusal(CODEC.encode(replace(packet, published=1, records=(bytes(25),)))) == "malformed"
+    assert refusal(CODEC.encode(replace(packet, published=1, records=(b"", b"")))) == "malformed"
 
 
 def test_a_model_whose_packets_cannot_fit_is_refused():
     with pytest.raises(InputError, match="limit is 1400"):
-        Codec("fleet", "run", "model", (*SIZES[:-1], SIZES[-1] + 1))
+        Codec("fleet", "run", "model", (SIZES[0] + 1, *SIZES[1:]), revisions=3)

@@ -48,7 +48,9 @@ def command(file: Path, out: Path, map_file: Path | None, options: _Options) -> 
     if options.size and not is_gif:
         raise click.UsageError("--size is for a GIF")
     run = load_run(file, options.run or "1", options.scenario, map_file)
-    settings = parse(Settings, run.record.settings, file, "settings")
+    # A record whose settings do not name guidance is from a release that had none.
+    recorded = run.record.settings and {"guidance": False} | run.record.settings
+    settings = parse(Settings, recorded, file, "settings")
     models = [model_name] if model_name else _model_places(file, settings.model)
     check_outputs(
         [file, options.scenario, map_file, *scenario_places(file, run.record.name)], out, models=models

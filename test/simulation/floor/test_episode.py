@@ -63,6 +63,16 @@ def test_loss_delay_and_a_death_leave_legal_paths_home(options):
     assert (episode.paths[-1] == scenario.goals)[episode.home].all()
 
 
+@pytest.mark.parametrize("faults", [Faults(delay=0.02), Faults(loss=0.3, delay=0.2)])
+def test_a_pack_revises_its_rankings_and_gets_home(faults):
+    rng = np.random.default_rng(0)
+    scenario = draw_scenario("pack", random_map(6, 6, 0.1, rng), 14, rng)
+    episode = run(uniform_setup(scenario, faults, seconds=150))
+    assert (episode.contacts, episode.solved) == ([], True)
+    assert episode.counters["revisions"] and bool(episode.counters["late_features"]) == bool(faults.loss)
+    assert find_violations(scenario, episode.paths) == []
+
+
 def test_a_robot_sends_under_4_kb_a_second():
     episode = run(uniform_setup(paper_case(2), Faults()))
     assert 0 < episode.counters["bytes_sent"] < 4000 * 10 * episode.seconds
