@@ -24,6 +24,7 @@ from gnn_planner.learning.learner import Learner
 from gnn_planner.learning.paper_network import PaperNetwork
 from gnn_planner.learning.recipe import Recipe, read_recipe
 from gnn_planner.learning.replay import Batch, make_batches
+from gnn_planner.planner.model import GREEDY
 from gnn_planner.resources import share_path
 
 TURNS = 5
@@ -61,7 +62,7 @@ class Contender:
     def __init__(self, recipe: Recipe, step: Step) -> None:
         self._recipe, self._step, self._rng = recipe, step, np.random.default_rng(0)
         with TemporaryDirectory() as folder:
-            shard = Shard(Path(folder) / "cases.npz", (0,), CASES)
+            shard = Shard(Path(folder) / "cases.npz", (0,), CASES, GREEDY)
             write_shard(recipe, {}, shard)
             self._episodes = load_episodes(shard.path)
         self.turn(2 * recipe.batch)  # loads kernels
@@ -69,9 +70,7 @@ class Contender:
     def turn(self, samples: int) -> tuple[float, float]:
         """CPU seconds a sample: to rebuild observations from paths, and to take gradient steps."""
         recipe, began = self._recipe, time.process_time()
-        batches = list(
-            make_batches(self._episodes, recipe.network, recipe.batch, recipe.bad_radio, self._rng)
-        )
+        batches = list(make_batches(self._episodes, recipe, recipe.batch, self._rng))
         replay = (time.process_time() - began) / sum(len(batch.moves) for batch in batches)
         chosen = [batches[index % len(batches)] for index in range(max(samples // recipe.batch, 1))]
         began = time.process_time()

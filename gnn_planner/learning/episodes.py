@@ -67,7 +67,7 @@ class Episode:
 
 def _turn_map(values: np.ndarray, symmetry: int) -> np.ndarray:
     """The first two axes are rows and columns."""
-    flipped = np.flip(values, [axis for axis in range(2) if symmetry >> axis & 1])
+    flipped = np.flip(values, tuple(axis for axis in range(2) if symmetry >> axis & 1))
     return flipped.swapaxes(0, 1) if symmetry & 4 else flipped
 
 

@@ -1,4 +1,4 @@
-"""How a policy fares beside the expert, in figures that still mean something when crowds do not all get home."""
+"""How a policy fares beside the expert, in figures that mean something even if no crowd all gets home."""
 
 from typing import NamedTuple
 

@@ -169,9 +169,10 @@ class Beliefs:
         _replan_robots(maps, int(robot), int(robot) + 1)
 
     def keep(self, robots: NDArray[np.bool_]) -> None:
-        *own, closed, guided_by, graphs = self._maps
+        goals, terrain, costs, nearest, closed, guided_by, graphs = self._maps
         closed = closed[robots] if len(closed) > 1 else closed
-        self._hold(Maps._make([*(array[robots] for array in own), closed, guided_by[robots], graphs]))
+        own = goals[robots], terrain[robots], costs[robots], nearest[robots]
+        self._hold(Maps(*own, closed, guided_by[robots], graphs))
         self._floors = self._floors[robots]
         self._sources = None if self._sources is None else self._sources[robots]
         self._news = None if self._news is None else self._news[robots]

@@ -64,7 +64,7 @@ def outlook_of(maps: Maps, robot: int, cells: Cells, traffic: np.ndarray) -> Out
 def loss_of(costs: np.ndarray, unit: int, weights: Weights, row: int, col: int, move: int) -> int:
     """What a move costs beyond the best one, in units of STEP."""
     rise = np.int64(costs[row + MOVES[move, 0], col + MOVES[move, 1]]) - np.int64(costs[row, col])
-    return STEP * (1 + rise) if unit == 1 else weights[row, col, move] + rise
+    return int(STEP * (1 + rise) if unit == 1 else weights[row, col, move] + rise)
 
 
 @cached_njit

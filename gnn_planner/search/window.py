@@ -80,7 +80,7 @@ def _move_loss(window: Window, robot: int, leg: int, cell: int, move: int) -> in
     weight, costs = window.weights[window.graphs[robot], np.uint32(cell), move], window.costs[robot, leg]
     if weight == 0:
         return _MAX_LOSS + 1
-    return np.int64(weight) + np.int64(costs[np.uint32(cell + window.offsets[move])]) - np.int64(costs[cell])
+    return int(np.int64(weight) + costs[np.uint32(cell + window.offsets[move])] - np.int64(costs[cell]))
 
 
 @subkernel

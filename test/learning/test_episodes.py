@@ -7,6 +7,7 @@ from gnn_planner.errors import InputError
 from gnn_planner.formats.text import write_whole
 from gnn_planner.learning.episodes import Episode, load_episodes, save_episodes
 from gnn_planner.learning.storage import save_arrays
+from gnn_planner.planner.weighted_search import fill_costs
 from gnn_planner.search.anytime import plan_paths
 from gnn_planner.world.grid import distances_to
 from gnn_planner.world.layout import Layout
@@ -20,7 +21,9 @@ def any_episode(height, width, frames, robots):
     rng = np.random.default_rng((height, width, frames, robots))
     cells = rng.integers((height, width), size=(frames + 1, robots, 2))
     closed = 2 * rng.integers(16, size=(height, width), dtype=np.uint8)
-    return Episode(rng.random((height, width)) < 0.3, closed, cells[0], cells[1:], int(rng.integers(frames)))
+    later = cells[2::3] if frames > 1 else np.empty((0, 0, 2))
+    blocked = rng.random((height, width)) < 0.3
+    return Episode(blocked, closed, cells[0], cells[1:], int(rng.integers(frames)), later)
 
 
 @settings(max_examples=30, deadline=None, derandomize=True)
@@ -60,6 +63,19 @@ def test_the_eight_symmetries_differ_and_keep_a_plan_legal():
             assert sorted(steps.flat) == sorted(distances_to(case.blocked, goal, case.closed).flat)
 
 
+def test_a_turned_episode_keeps_its_lanes():
+    rng = np.random.default_rng(0)
+    case = draw_scenario("case", random_map(7, 10, 0.2, rng), 1, rng)
+    episode = Episode(case.blocked, case.closed, case.goals, case.starts[None], 0)
+    found = set()
+    for image in map(episode.transformed, range(8)):
+        costs, blocked = np.empty(image.blocked.shape, np.uint16), np.ascontiguousarray(image.blocked)
+        closed, weights = np.zeros(blocked.shape, np.uint8), np.ascontiguousarray(image.guidance[-1])
+        fill_costs(blocked, closed, weights, *image.goals[0].tolist(), costs)
+        found.add(tuple(sorted(costs.flat)))
+    assert len(found) == 1 and len(np.unique(episode.guidance[-1])) > 2
+
+
 def test_a_damaged_dataset_is_named_or_reads_as_it_was(tmp_path):
     path, episode = tmp_path / "data.npz", any_episode(9, 9, 9, 9)
     save_episodes(path, [episode])
@@ -77,8 +93,8 @@ def test_a_damaged_dataset_is_named_or_reads_as_it_was(tmp_path):
 
 def test_a_later_format_and_a_pickle_are_refused(tmp_path):
     path = tmp_path / "data.npz"
-    save_arrays(path, 3, {}, compress=False)
-    with pytest.raises(InputError, match="format 3 is not known"):
+    save_arrays(path, 4, {}, compress=False)
+    with pytest.raises(InputError, match="format 4 is not known"):
         load_episodes(path)
     save_arrays(path, 1, {"sizes": np.array([{}])}, compress=False)
     with pytest.raises(InputError, match="damaged"):

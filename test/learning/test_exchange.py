@@ -6,6 +6,7 @@ import torch
 
 from gnn_planner.learning.episodes import Episode
 from gnn_planner.learning.export import export_model
+from gnn_planner.learning.recipe import Recipe
 from gnn_planner.learning.replay import make_batches
 from gnn_planner.planner.inbox import Inbox
 from gnn_planner.planner.model import Model
@@ -45,7 +46,7 @@ def scores_robot_by_robot(model, scenario, scrambled=None):
     ]
     turns = [planner.decide(0, cells[[i]], scans[[i]]) for i, planner in enumerate(planners)]
     records = np.concatenate([next(turn) for turn in turns])
-    for _ in planners[0].rounds[:-1]:
+    for _ in range(1 + model.manifest.hops):
         heard = [
             np.flatnonzero((np.linalg.norm(cells - cells[i], axis=1) <= r_comm) & (ids != i)) for i in ids
         ]
@@ -70,7 +71,7 @@ def test_the_exchange_equals_the_whole_graph_network(kind, settings, lively_netw
         away = (drawn.starts != drawn.goals).any(axis=1)
         scenario = Scenario("case", drawn.blocked, drawn.starts[away], drawn.goals[away])
         step = Episode(scenario.blocked, scenario.closed, scenario.goals, np.stack([scenario.starts] * 2), 0)
-        (batch,) = make_batches([step], network.recipe, 1000, 0.0, rng)
+        (batch,) = make_batches([step], Recipe(network=network.recipe), 1000, rng)
         observations, senders, offsets = map(torch.from_numpy, batch[:3])
         whole = network(observations, senders, offsets).numpy()
 

@@ -30,7 +30,9 @@ def test_its_datasets_hold_legal_plans():
 def test_its_recipe_still_draws_the_same_cases(tmp_path):
     stored = load_episodes(STORED / "training/round1-labels-000.npz")
     write_shard(
-        read_recipe(STORED / "recipe.yaml"), {}, Shard(tmp_path / "again.npz", (1, 0, 0), len(stored))
+        read_recipe(STORED / "recipe.yaml"),
+        {},
+        Shard(tmp_path / "again.npz", (1, 0, 0), len(stored), "greedy"),
     )
     for before, after in zip(stored, load_episodes(tmp_path / "again.npz"), strict=True):
         np.testing.assert_equal((before.blocked, before.goals), (after.blocked, after.goals))

@@ -49,7 +49,16 @@ def test_the_lookahead_finds_the_cheapest_way_through_penalties():
                 for onward in map(tuple, (cell + MOVES[1:]).tolist()):
                     if min(onward) >= 0 and max(onward) < 5 and not case.blocked[onward]:
                         heapq.heappush(queue, (cost + 1 + int(terrain[onward]), onward))
-        outlook = lookahead.Outlook(terrain, case.closed, cost_to_go, *start, 0, lookahead.new_traffic())
+        outlook = lookahead.Outlook(
+            terrain,
+            case.closed,
+            cost_to_go,
+            *start,
+            0,
+            lookahead.new_traffic(),
+            1,
+            np.empty((0, 0, 5), np.uint8),
+        )
         extra, route = lookahead.cheapest_way(outlook, lookahead.ANY_MOVE, 0, lookahead.MAX_EXTRA, workspace)
         assert extra == lookahead.STEP * (costs[goal] - int(cost_to_go[start]))
         assert tuple(route_cells(start, route)[-1]) == goal
