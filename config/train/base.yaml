@@ -1,4 +1,4 @@
-# The recipe of the shipped `default` model.
+# The recipe of the shipped `base` model, from which `default` starts.
 mix:
   - {maps: maze, weight: 5, side: [15, 23], obstacles: [0.18, 0.38], robots: [6, 68]}
   - {maps: random, weight: 2.5, side: [15, 23], obstacles: [0.05, 0.32], robots: [6, 68]}

@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gnn_planner.learning.episodes import Episode, save_episodes
-from gnn_planner.learning.mending import mend_run
+from gnn_planner.learning.mending import mend_lifelong_run, mend_run
 from gnn_planner.learning.recipe import CaseRecipe, ExpertRecipe, Recipe
 from gnn_planner.planner.model import Model
 from gnn_planner.planner.settings import Settings
 from gnn_planner.search.anytime import plan_paths
 from gnn_planner.search.experts import solve
 from gnn_planner.simulation.batch.lockstep import Run, run_scenarios
-from gnn_planner.world.grid import Blocked, Paths, distances_to
+from gnn_planner.world.grid import Blocked, Cells, Paths, distances_to
 from gnn_planner.world.layout import Layout
 from gnn_planner.world.maps import MAP_GENERATORS
 from gnn_planner.world.metrics import arrival_steps
@@ -40,7 +40,7 @@ class Shard:
     cases: int
     model: Path | str  # whose runs are mended or relabelled
     relabels: bool = False
-    one_goal: bool = False  # even for the lifelong parts of the mix
+    validates: bool = False  # then the expert alone solves every case, with one goal a robot
 
 
 class Shortfalls(NamedTuple):
@@ -54,14 +54,18 @@ class Shortfalls(NamedTuple):
 def write_shard(recipe: Recipe, maps: dict[str, Blocked], shard: Shard) -> Shortfalls:
     """`maps` holds the recipe's map files."""
     rng = np.random.default_rng((recipe.seed, *shard.key))
-    mix = [part for part in recipe.mix if not part.lifelong_steps] if shard.relabels else recipe.mix
+    mix = (
+        [part for part in recipe.mix if not (part.mend or part.lifelong_steps)]
+        if shard.relabels
+        else recipe.mix
+    )
     cases = [_draw_case(recipe, mix, maps, rng) for _ in range(shard.cases if mix else 0)]
     model = Model.load(shard.model)
     if shard.relabels:
         runs = roll_out(model, [case.scenario for case in cases])
         solved = [episode for run in runs for episode in _relabel(recipe, run, rng)]
     else:
-        solved = [_label(recipe.expert, case, model, rng, one_goal=shard.one_goal) for case in cases]
+        solved = [_label(recipe.expert, case, model, rng, shard.validates) for case in cases]
     save_episodes(shard.path, [episode for episode in solved if episode is not None])
     return Shortfalls(
         robots=sum(case.scenario.robots < case.robots for case in cases),
@@ -114,11 +118,21 @@ def _draw_case(
 
 
 def _label(
-    expert: ExpertRecipe, case: _Case, model: Model, rng: np.random.Generator, *, one_goal: bool
+    expert: ExpertRecipe, case: _Case, model: Model, rng: np.random.Generator, validates: bool
 ) -> Episode | None:
-    if case.part.lifelong_steps and not one_goal:
-        return mend_run(model, case.scenario, case.part.lifelong_steps, expert.effort, rng)
-    return _continue(expert, case.scenario, case.scenario.starts[None], rng)
+    scenario = case.scenario
+    if case.part.lifelong_steps and not validates:
+        return mend_lifelong_run(model, scenario, case.part.lifelong_steps, expert.effort, rng)
+    if case.part.mend and not validates:
+        budget = _refine_budget(expert, scenario, scenario.starts) // 2
+        if episode := mend_run(model, scenario, budget, rng):
+            return episode
+    return _continue(expert, scenario, scenario.starts[None], rng)
+
+
+def _refine_budget(expert: ExpertRecipe, scenario: Scenario, cells: Cells) -> int:
+    travellers = int((cells != scenario.goals).any(axis=1).sum())
+    return int(expert.effort * (2000 + 20 * scenario.robots * travellers))
 
 
 def roll_out(model: Model, scenarios: list[Scenario], steps: int = 0) -> list[Run]:
@@ -168,7 +182,6 @@ def _continue(
     """`so_far`, then up to `steps` of the expert's plan from where that ends. None if the expert gives up."""
     now, seed = len(so_far) - 1, int(rng.integers(2**31))
     if expert.solver == "lacam":
-        travellers = int((so_far[-1] != scenario.goals).any(axis=1).sum())
         plan = plan_paths(
             scenario.blocked,
             so_far[-1],
@@ -176,7 +189,7 @@ def _continue(
             closed=scenario.closed,
             seed=seed,
             search_budget=200_000,
-            refine_budget=int(expert.effort * (2000 + 20 * scenario.robots * travellers)),
+            refine_budget=_refine_budget(expert, scenario, so_far[-1]),
             sunk=np.maximum(now - arrival_steps(so_far, scenario.goals), 0),
         )
     else:

@@ -1,8 +1,7 @@
-"""Labels for lifelong runs: the policy drives a few steps, search mends them, and the first half is kept.
+"""Labels that are the policy's own runs, mended by search.
 
-These moves differ from the policy's only where that gains, so they are easier to learn than a solver's own
-(SILLM, Jiang et al. 2025), and they follow the robots' guidance. They would not do for robots that park: no
-gain within a window pays for moving one.
+These moves differ from the policy's only where that gains, so in a crowd they are easier to learn than a
+solver's own (SILLM, Jiang et al. 2025), and they follow the robots' guidance.
 """
 
 import numpy as np
@@ -13,19 +12,37 @@ from gnn_planner.planner.guidance import STEP
 from gnn_planner.planner.model import Model
 from gnn_planner.planner.settings import Settings
 from gnn_planner.planner.weighted_search import fill_costs
+from gnn_planner.search.anytime import mend_paths
 from gnn_planner.search.kernels import NONE, random_state
 from gnn_planner.search.window import Window, improve_window
-from gnn_planner.simulation.batch.lockstep import LockstepFleet
+from gnn_planner.simulation.batch.lockstep import LockstepFleet, run_scenarios
 from gnn_planner.world.grid import MOVES, Cells
 from gnn_planner.world.scenario import Scenario, largest_region
 
-_WINDOW, _KEPT = 16, 8  # steps
+_LONGEST_RUN, _WINDOW, _KEPT = 500, 16, 8  # steps
 _NODES = 4000  # of search for each robot and window, at an effort of 1
 
 
-def mend_run(
+def mend_run(model: Model, scenario: Scenario, budget: int, rng: np.random.Generator) -> Episode | None:
+    """None unless the policy brings every robot home."""
+    seed = int(rng.integers(2**31))
+    (run,) = run_scenarios([scenario], model, Settings(seed=seed), _LONGEST_RUN)
+    if not run.score.solved or len(run.paths) == 1:
+        return None
+    unparked = np.zeros(scenario.robots, np.int64)
+    paths = mend_paths(
+        scenario.blocked, run.paths, seed=seed, budget=budget, sunk=unparked, closed=scenario.closed
+    )
+    return Episode(scenario.blocked, scenario.closed, scenario.goals, paths, 0)
+
+
+def mend_lifelong_run(
     model: Model, scenario: Scenario, steps: int, effort: float, rng: np.random.Generator
 ) -> Episode:
+    """The policy drives for a window, search mends that, and the first half is kept.
+
+    It would not do for robots that park: no gain within a window pays for moving one.
+    """
     fleet = LockstepFleet([scenario], model, Settings(seed=int(rng.integers(2**31))))
     robots, shape, region = (
         np.arange(scenario.robots),

@@ -66,6 +66,7 @@ class CaseRecipe:
     # Shares of the pairs of free neighbours
     thin_walls: _Range[Annotated[float, within(0, 0.5)]] = _NONE
     one_way: _Range[Annotated[float, within(0, 0.5)]] = _NONE
+    mend: bool = False  # whether the expert starts from the policy's own paths
     lifelong_steps: Annotated[int, whole(0, 10**4)] = 0  # with none, each robot has one goal
 
 
@@ -109,7 +110,7 @@ class Recipe:
             if content[key] == getattr(Recipe(), key):
                 del content[key]
         for part in content["mix"]:
-            for key in ("thin_walls", "one_way", "lifelong_steps"):
+            for key in ("thin_walls", "one_way", "mend", "lifelong_steps"):
                 if part[key] == getattr(CaseRecipe(), key):
                     del part[key]
         return content

@@ -105,7 +105,7 @@ class _Run:
             export_model(self._learner.network, recipe.as_dict(), out)
 
     def _label(self, name: str, key: tuple[int, ...], cases: int, model: Path | str) -> list[Episode]:
-        kind = {"relabels": key[0] == _RELABELS, "one_goal": key[0] == _VALIDATION}
+        kind = {"relabels": key[0] == _RELABELS, "validates": key[0] == _VALIDATION}
         shards = [
             Shard(
                 self._work / f"{name}-{index:03}.npz",

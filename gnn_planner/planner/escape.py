@@ -16,10 +16,10 @@ from gnn_planner.planner.inbox import Inbox, Records
 from gnn_planner.planner.situation import Situation
 from gnn_planner.world.grid import MOVES
 
-# A robot is stuck after one revisit, but leads only after two more for each neighbour that is getting on.
+# A robot is stuck after one revisit, but leads only after six more for each neighbour that is getting on.
 # So a pair in a dead end acts at once, and a flowing crowd is left to flow.
 _STUCK = REVISIT
-_PATIENCE = 2 * REVISIT
+_PATIENCE = 6 * REVISIT
 _CLEARANCE = 3  # moves from anyone on a plan, for a new one to start
 
 _PLACE = np.dtype([("member", "<i4"), ("row", "<i4"), ("col", "<i4")])  # in the plan, and where it should be

@@ -52,14 +52,17 @@ class Planner:
         self.fov = manifest.fov
         self.r_comm = settings.radio_range(manifest)
         self.rounds = _list_rounds(manifest.hops, manifest.message_bytes, settings)
-        guided = settings.guidance and settings.prior_map and manifest.observation == "routes"
+        has_routes = manifest.observation == "routes"
+        guided = settings.guidance and settings.prior_map and has_routes
         self.beliefs = Beliefs(
             goals, maps, closed, prior_map=settings.prior_map, guided=guided, floors=floors
         )
         self.planned = np.full(len(ids), -1)  # the move that an escape plan last asked for, or -1
         self.scoring: Scoring  # of the last step decided
         self._model, self._settings = model, settings
-        self._rule = RankingRule(settings.shield == "pibt", settings.seed, float(manifest.temperature))
+        self._rule = RankingRule(
+            settings.shield == "pibt", settings.seed, float(manifest.temperature), has_routes
+        )
         self._ids = np.array(ids, np.int32)
         self._observer = Observer(manifest.observation, self.beliefs)
         self._escapes = Escapes(len(ids), settings.seed)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner.belief import Maps, closed_for
 from gnn_planner.planner.noise import uniform
+from gnn_planner.planner.route_view import gain_and_regret
 from gnn_planner.planner.situation import Situation
 from gnn_planner.planner.terrain import may_move
 from gnn_planner.world.grid import MOVES, WAIT
@@ -30,7 +31,10 @@ _PACK = 5  # robots side by side, through which a push could leave somebody's ra
 
 # Taken off a traveller's score for waiting. The expert waits on knowledge that a robot lacks, and with PIBT
 # a move that fails costs no more than a wait.
-_IMPATIENCE = 1.0
+_IMPATIENCE = 2.0
+# Added for each step that a move gains, and taken off for each that the look-ahead says it loses. The expert
+# also goes round for reasons that a robot cannot see.
+_GAIN_WEIGHT, _REGRET_WEIGHT = 0.8, 0.3
 _ESCAPING = 1 << 31  # above every other priority
 _TIE_DRAW = 7
 
@@ -45,6 +49,7 @@ class RankingRule(NamedTuple):
     use_pibt: bool
     seed: int
     temperature: float
+    has_routes: bool  # whether the observations are those of `route_view`
 
 
 @cached_njit
@@ -56,9 +61,9 @@ def rank_moves(
     A ranking ends in waits where it has no move left. For PIBT it leaves out the moves that the robot's
     own map rules out, even planned ones; for the simple shield they become waits.
     """
-    use_pibt, seed, temperature = rule
-    step, ids, cells, scans, _, progress = situation
-    awake, _, scores = scoring
+    use_pibt, seed, temperature, has_routes = rule
+    step, ids, cells, scans, beacons, progress = situation
+    awake, observations, scores = scoring
     rankings, pack = np.zeros(len(ids), RANKING), np.empty((_PACK, 2), np.int64)
     utility, is_open = np.empty(5), np.empty(5, np.bool_)
     scored = 0
@@ -77,12 +82,15 @@ def rank_moves(
                 gumbel = -np.log(-np.log(noise)) if temperature else 0.0
                 impatience = _IMPATIENCE if use_pibt and move == WAIT and away_for else 0.0
                 utility[move] = scores[scored, move] + temperature * gumbel - impatience
+                if has_routes:
+                    gain, regret = gain_and_regret(observations[scored], move)
+                    utility[move] += _GAIN_WEIGHT * gain - _REGRET_WEIGHT * regret
             else:
                 utility[move] = 1.0 if move == WAIT else noise
         scored += is_awake
         rankings[robot].moves, margin = _rank(utility, is_open)
         tie = uniform(seed, ids[robot], 0, _TIE_DRAW)
-        priority = _priority(away_for, margin if is_awake else 0.0, tie)
+        priority = _priority(beacons[robot], away_for, margin if is_awake else 0.0, tie)
         rankings[robot].priority = _ESCAPING if planned[robot] >= 0 else priority
         rankings[robot].unsettled = UNSETTLED if use_pibt and _is_in_pack(scans[robot], pack) else 0
     return rankings
@@ -127,7 +135,14 @@ def _rank(utility: np.ndarray, is_open: np.ndarray) -> tuple[int, float]:
 
 
 @cached_njit
-def _priority(away_for: int, margin: float, tie: float) -> int:
-    """Travellers before parked robots, then whoever is surest of its move. Long waits outweigh that."""
-    urgency = 10 * (away_for > 0) + 3 * min(margin, 8.0) + 0.1 * away_for + tie
+def _priority(beacon: np.record, away_for: int, margin: float, tie: float) -> int:
+    """Travellers before parked robots, then whoever is surest of its move. Long waits outweigh that.
+
+    Among robots that will park, the furthest from home goes first, since it would later push the others off
+    their goals. Among those that move on, the nearest does.
+    """
+    urgency = 4.5 * min(margin, 8.0) + 0.2 * away_for + tie
+    if beacon.to_go:
+        far = np.log2(np.float64(beacon.to_go))  # under 8
+        urgency += 5 + 3 * (8 - far if beacon.moves_on else far)
     return min(int(1024 * urgency), _ESCAPING - 1)

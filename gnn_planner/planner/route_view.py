@@ -74,6 +74,13 @@ def observe_routes(
     return observations
 
 
+@cached_njit(inline="always")
+def gain_and_regret(observation: np.ndarray, move: int) -> tuple[float, float]:
+    """In steps: how much nearer the goal a move gets, and what it loses to the look-ahead's best."""
+    first = len(observation) - FACTS + move * FACTS_PER_MOVE
+    return observation[first + GAIN] / ONE, observation[first + _REGRET] / ONE
+
+
 @cached_njit
 def draw_walls(observations: np.ndarray, walls: np.ndarray) -> None:
     """`walls` is a mask, (robots, fov, fov). Nothing else shows on them."""

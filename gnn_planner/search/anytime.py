@@ -3,8 +3,8 @@
 from gnn_planner.search.budget import Budget
 from gnn_planner.search.kernels import Ints, RandomState, random_state
 from gnn_planner.search.lacam import LaCAM
-from gnn_planner.search.lns import refine
-from gnn_planner.search.problem import Problem, build_problem, route_cost, to_paths
+from gnn_planner.search.lns import DESCENT, refine
+from gnn_planner.search.problem import Problem, build_problem, route_cost, to_paths, to_routes
 from gnn_planner.world.grid import Blocked, Cells, ClosedMoves, Paths
 
 
@@ -34,6 +34,16 @@ def plan_paths(
     search = LaCAM(problem, rng, finding.ticks + improving.ticks)
     search.run(finding)
     return to_paths(problem, improve(problem, search, rng, improving)) if search.solved else None
+
+
+def mend_paths(
+    blocked: Blocked, paths: Paths, *, seed: int, budget: int, sunk: Ints, closed: ClosedMoves
+) -> Paths:
+    """Legal `paths` that end on the goals, changed where that gains. The rest is as in `plan_paths`."""
+    problem = build_problem(blocked, paths[0], paths[-1], False, sunk, closed)
+    assert problem is not None
+    routes = refine(problem, to_routes(problem, paths), random_state(seed), Budget(budget), DESCENT)
+    return to_paths(problem, routes)
 
 
 def improve(problem: Problem, search: LaCAM, rng: RandomState, budget: Budget) -> Ints:

@@ -25,10 +25,11 @@ from gnn_planner.search.wavefront import barred, earliest_arrival, mark_route, t
 from gnn_planner.world.grid import WAIT
 
 MAX_BYTES = 2**30
+# At the start and at the end, a loss of this many steps is accepted with a chance of 1 / e.
+ANNEALING, DESCENT = (5.0, 0.4), (0.3, 0.1)
 _MAX_GROUP = 12
 _ORDERS_TRIED = 4
 _SPARE_STEPS = 12  # how far one slice may lengthen the plan
-_HOTTEST, _COLDEST = 5.0, 0.4  # a loss of this many steps is accepted with a chance of 1 / e
 _NEVER = 2**31 - 1
 
 
@@ -46,8 +47,11 @@ class _Workspace(NamedTuple):
     unsaved: Ints  # (robots,) 1 where the current route is not the best plan's
 
 
-def refine(problem: Problem, routes: Ints, rng: RandomState, budget: Budget) -> Ints:
+def refine(
+    problem: Problem, routes: Ints, rng: RandomState, budget: Budget, heat: tuple[float, float] = ANNEALING
+) -> Ints:
     """The cheapest routes found, (robots, steps + 1). Stops at the lower bound, or past MAX_BYTES."""
+    hottest, coldest = heat
     best, least = routes, route_cost(problem, routes)
     while least > problem.shortest.sum() and (ticks := budget.next_slice()):
         arrivals = route_arrivals(problem, routes)
@@ -56,7 +60,7 @@ def refine(problem: Problem, routes: Ints, rng: RandomState, budget: Budget) -> 
             break
         plan = _Plan(routes.take(np.arange(horizon), axis=1, mode="clip"), arrivals)
         saved = _Plan(plan.routes.copy(), arrivals.copy())
-        hot, cold = (_HOTTEST * (_COLDEST / _HOTTEST) ** budget.share_used(ahead) for ahead in (0, ticks))
+        hot, cold = (hottest * (coldest / hottest) ** budget.share_used(ahead) for ahead in (0, ticks))
         cost = _anneal(problem, plan, saved, _new_workspace(problem, horizon), rng, ticks, hot, cold)
         budget.spend(ticks)
         routes = _parked(problem, plan)

@@ -126,6 +126,10 @@ def route_cost(problem: Problem, routes: Ints) -> int:
     return int(arrivals.sum() + problem.sunk[arrivals > 0].sum())
 
 
+def to_routes(problem: Problem, paths: Paths) -> Ints:
+    return np.ascontiguousarray((paths @ (problem.stride, 1)).T + 64 * problem.margin, np.int32)
+
+
 def to_paths(problem: Problem, routes: Ints) -> Paths:
     cells = routes.T[: route_arrivals(problem, routes).max() + 1] - 64 * problem.margin
     return np.ascontiguousarray(np.stack(np.divmod(cells, problem.stride), axis=-1), np.int32)

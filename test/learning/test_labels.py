@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gnn_planner.learning.episodes import Episode
-from gnn_planner.learning.mending import mend_run
+from gnn_planner.learning.mending import mend_lifelong_run, mend_run
 from gnn_planner.learning.recipe import Recipe
 from gnn_planner.learning.replay import make_batches
 from gnn_planner.learning.validation import validate
@@ -10,6 +10,7 @@ from gnn_planner.planner.model import Model
 from gnn_planner.search.anytime import plan_paths
 from gnn_planner.world.layout import Layout
 from gnn_planner.world.maps import random_map
+from gnn_planner.world.metrics import score_paths
 from gnn_planner.world.scenario import draw_scenario
 from gnn_planner.world.sensing import FREE, ROBOT, UNSEEN, WALL, occlude
 from gnn_planner.world.thin_walls import draw_closed_moves
@@ -40,13 +41,23 @@ def goals_reached(episode):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_mended_lifelong_run_is_legal_and_reaches_more_goals(seed):
     case, model = crowd(seed, 24), Model.load("greedy")
-    plain, mended = (mend_run(model, case, 60, effort, np.random.default_rng(0)) for effort in (0, 1))
+    plain, mended = (
+        mend_lifelong_run(model, case, 60, effort, np.random.default_rng(0)) for effort in (0, 1)
+    )
     assert len(mended.paths) == 61 and not find_violations(case, mended.paths)
     assert goals_reached(mended) > 1.1 * goals_reached(plain)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_mended_run_is_legal_and_cheaper(seed):
+    case, model = crowd(seed, 24), Model.load("greedy")
+    plain, mended = (mend_run(model, case, budget, np.random.default_rng(0)) for budget in (0, 20_000))
+    assert not find_violations(case, mended.paths) and (mended.paths[-1] == case.goals).all()
+    assert score_paths(mended.paths, case.goals).cost < 0.9 * score_paths(plain.paths, case.goals).cost
+
+
 def test_lifelong_robots_are_replayed_with_their_later_goals():
-    episode = mend_run(Model.load("greedy"), crowd(0, 3), 60, 1, np.random.default_rng(0))
+    episode = mend_lifelong_run(Model.load("greedy"), crowd(0, 3), 60, 1, np.random.default_rng(0))
     (batch,) = make_batches([episode.transformed(5)], Recipe(), 1000, np.random.default_rng(0))
     gains = batch.observations[:, -39:-5:7][np.arange(len(batch.moves)), batch.moves]
     assert len(gains) > 170 and (gains > 0).mean() > 0.9
