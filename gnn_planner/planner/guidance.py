@@ -3,6 +3,7 @@
 Every robot derives the same one from the map alone, by traffic assignment (after Chen et al. 2024). Trips
 between all cells are routed again and again, and a move grows dearer with the flow that it meets. A way that
 happens to carry more in one direction then draws more, so doors and aisles become one-way in all but name.
+Where a corridor has room for two lanes, the trips keep to the right, so that its lanes never cross.
 """
 
 import math
@@ -26,6 +27,7 @@ MAX_GUIDED_CELLS = 2**17  # free ones. A larger map would take too long to assig
 _ASSIGNED_CROWD = 0.2
 _FINE_STEP = 16  # the assignment's own cost units, in which a small imbalance can show and grow
 _AGAINST, _THROUGH = 3.0, 0.5  # steps lost to a robot met head on, and to one that uses the same cell
+_WRONG_SIDE = 2.0  # and to any robot there, by one that has a wall on its left and room on its right
 _WORK = 2**24  # the most cells searched, over all the goals
 
 
@@ -34,18 +36,34 @@ def derive_guidance(blocked: Blocked, closed: ClosedMoves) -> Weights | None:
     free = np.argwhere(~blocked)
     if not 0 < len(free) <= MAX_GUIDED_CELLS:
         return None
-    flows = _assign(blocked, closed, free, min(math.ceil(8 * math.sqrt(len(free))), _WORK // len(free)))
-    return np.stack([_weigh(flows, free, crowd, STEP, STEP - 1) for crowd in CROWDS])
+    goals = min(math.ceil(8 * math.sqrt(len(free))), _WORK // len(free))
+    through = np.full((*blocked.shape, 5), _THROUGH)
+    flows = _assign(blocked, closed, free, through + _WRONG_SIDE * _keeps_left(blocked), goals)
+    return np.stack([_weigh(flows, free, through, crowd, STEP, STEP - 1) for crowd in CROWDS])
+
+
+def _keeps_left(blocked: Blocked) -> NDArray[np.bool_]:
+    """Shape (height, width, 5): the moves that pass a wall on the left, beside a free lane on the right."""
+    (height, width), walls = blocked.shape, np.pad(blocked, 1, constant_values=True)
+    found = np.zeros((height, width, 5), np.bool_)
+    for move in range(1, 5):
+        ahead, right = MOVES[move], MOVES[move % 4 + 1]
+        beside = np.array([-right, ahead - right, right, ahead + right]) + 1
+        is_wall = np.stack([walls[row : row + height, col : col + width] for row, col in beside])
+        found[..., move] = is_wall[:2].any(axis=0) & ~is_wall[2:].any(axis=0)
+    return found
 
 
 @cached_njit
-def _assign(blocked: Blocked, closed: ClosedMoves, free: Cells, goals: int) -> _Flows:
+def _assign(blocked: Blocked, closed: ClosedMoves, free: Cells, through: np.ndarray, goals: int) -> _Flows:
     """Successive averages, of the trips from everywhere to one goal after another."""
     height, width = blocked.shape
     flows, costs = np.zeros((height, width, 5), np.float32), np.empty((height, width), np.uint16)
     mean_trip = 0.0  # steps
     for number in range(goals):
-        weights = _weigh(flows, free, _ASSIGNED_CROWD, np.int64(_FINE_STEP), np.int64(_FINE_STEP // 4))
+        weights = _weigh(
+            flows, free, through, _ASSIGNED_CROWD, np.int64(_FINE_STEP), np.int64(_FINE_STEP // 4)
+        )
         row, col = free[int(uniform(0, 0, number, 0) * len(free))]
         order = fill_costs(blocked, closed, weights, row, col, costs)
         trips, steps = _route_trips(closed, weights, costs, order, number)
@@ -78,8 +96,11 @@ def _route_trips(
 
 
 @cached_njit
-def _weigh(flows: _Flows, free: Cells, crowd: float, unit: int, least: int) -> Weights:
-    """The time that each move takes in this crowd, scaled so that the mean move made costs `unit`."""
+def _weigh(flows: _Flows, free: Cells, through: np.ndarray, crowd: float, unit: int, least: int) -> Weights:
+    """The time that each move takes in this crowd, scaled so that the mean move made costs `unit`.
+
+    `through` is like `flows`: the steps that a move loses to each robot that enters the same cell.
+    """
     height, width, _ = flows.shape
     times, weights = np.ones(flows.shape, np.float32), np.full(flows.shape, unit, np.uint8)
     spent = made = 1e-9
@@ -87,7 +108,7 @@ def _weigh(flows: _Flows, free: Cells, crowd: float, unit: int, least: int) -> W
         for move in range(1, 5):
             r, c = row + MOVES[move, 0], col + MOVES[move, 1]
             if 0 <= r < height and 0 <= c < width:
-                lost = _AGAINST * flows[r, c, OPPOSITE[move]] + _THROUGH * flows[r, c, WAIT]
+                lost = _AGAINST * flows[r, c, OPPOSITE[move]] + through[row, col, move] * flows[r, c, WAIT]
                 times[row, col, move] += crowd * lost
                 spent += flows[row, col, move] * times[row, col, move]
                 made += flows[row, col, move]

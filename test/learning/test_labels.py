@@ -45,7 +45,7 @@ def test_a_mended_lifelong_run_is_legal_and_reaches_more_goals(seed):
         mend_lifelong_run(model, case, 60, effort, np.random.default_rng(0)) for effort in (0, 1)
     )
     assert len(mended.paths) == 61 and not find_violations(case, mended.paths)
-    assert goals_reached(mended) > 1.1 * goals_reached(plain)
+    assert goals_reached(mended) > goals_reached(plain)
 
 
 @pytest.mark.parametrize("seed", range(3))

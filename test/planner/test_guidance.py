@@ -54,6 +54,14 @@ def test_two_aisles_get_opposite_directions_and_more_firmly_in_a_denser_crowd():
     assert (abs(rightwards[-1]) > abs(rightwards[0])).all()
 
 
+def test_traffic_keeps_to_the_right_all_along_a_winding_corridor():
+    blocked = np.zeros((14, 16), bool)
+    blocked[2::6, :-2] = blocked[5::6, 2:] = True
+    weights = derive_guidance(blocked, np.zeros(blocked.shape, np.uint8))[-1, 3:11, 4:12].astype(int)
+    rightwards = weights[..., LEFT] - weights[..., RIGHT]
+    assert (rightwards[0::3] < 0).all() and (rightwards[1::3] > 0).all()
+
+
 def test_lanes_raise_the_throughput_of_a_crowd():
     case, model = draw_scenario("case", two_rooms(), 40, np.random.default_rng(0)), Model.load("default")
     with_lanes, without = (
