@@ -22,6 +22,7 @@ _STUCK = REVISIT
 _PATIENCE = 6 * REVISIT
 _CLEARANCE = 3  # moves from anyone on a plan, for a new one to start
 
+_UNPLANNED = np.array([-1])  # to repeat it is several times quicker than `np.full`
 _PLACE = np.dtype([("member", "<i4"), ("row", "<i4"), ("col", "<i4")])  # in the plan, and where it should be
 
 
@@ -73,7 +74,7 @@ class Escapes:
     def follow(self, situation: Situation, records: Records, inbox: Inbox) -> np.ndarray:
         """Each robot's planned move, or -1."""
         if not (self._in_play or np.count_nonzero(inbox.records[:, -PLAN_BYTES])):
-            return np.full(len(records), -1)
+            return _UNPLANNED.repeat(len(records))
         return _follow(self._plans, self._places, situation, records, inbox)
 
     def keep(self, robots: NDArray[np.bool_]) -> None:

@@ -93,7 +93,7 @@ class Planner:
         inbox = (yield _as_records(beacons)).read_as(BEACON)
 
         awake = self._observer.listen(cells, inbox)
-        awake = awake[~join_queues(self._queues, maps.cost_to_go, situation, inbox)[awake]]
+        awake = join_queues(self._queues, maps.cost_to_go, cells, beacons, inbox, awake)
         excused = self._queues["rival"]
         observations = self._observer.observe(awake, cells, scans, inbox)
         records = np.zeros((len(cells), self.rounds[1].size), np.uint8)

@@ -5,12 +5,10 @@ it is pushed. Nor does the robot on the goal run its network while a rival comes
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gnn_planner.compilation.cache import cached_njit
 from gnn_planner.planner.frustration import REVISIT
 from gnn_planner.planner.inbox import Inbox
-from gnn_planner.planner.situation import Situation
 from gnn_planner.world.grid import Cells
 
 NOBODY = -1
@@ -45,10 +43,14 @@ def announce_queues(queues: np.ndarray, cells: Cells, beacons: np.ndarray) -> No
 
 @cached_njit
 def join_queues(
-    queues: np.ndarray, cost_to_go: np.ndarray, situation: Situation, inbox: Inbox
-) -> NDArray[np.bool_]:
-    """Take in the beacons heard. Returns the robots that must not run the network."""
-    cells, beacons = situation.cells, situation.beacons
+    queues: np.ndarray,
+    cost_to_go: np.ndarray,
+    cells: Cells,
+    beacons: np.ndarray,
+    inbox: Inbox,
+    awake: np.ndarray,
+) -> np.ndarray:
+    """Take in the beacons heard. Returns those of the robots `awake` that may run the network."""
     heard_ids, heard_cells, heard, links = inbox
     still, (_, height, width) = np.zeros(len(cells), np.bool_), cost_to_go.shape
     for robot in range(len(cells)):
@@ -74,4 +76,4 @@ def join_queues(
         # One that has been pushed back, or cannot get as near, queues where it is.
         if first != NOBODY and (near or queued or own.frustration >= _GIVE_UP):
             queue.behind, queue.behind_owner, still[robot] = first, front == 0, True
-    return still
+    return awake[~still[awake]]

@@ -24,6 +24,7 @@ MAX_REVISIONS = 7  # rounds after the first ranking. Each carries a push about o
 # Columns of the local table. Row 0 is the robot itself, and cells are indices into a square around it.
 _CELL, _RANKING, _ID, _OWN_TURN, _TURN, _PUSH, _REFUSED, _MOVE, _TRIED = range(9)
 _UNDECIDED = -1
+_NO_MOVE = np.array([_UNDECIDED])
 _FIRST = 255  # the last byte of a turn, which counts down along a push
 
 
@@ -86,7 +87,7 @@ def run_shield(
 
 
 def new_proposals(robots: int) -> Proposals:
-    return Proposals(np.full(robots, _UNDECIDED), np.empty(robots, np.uint32))
+    return Proposals(_NO_MOVE.repeat(robots), np.empty(robots, np.uint32))
 
 
 @cached_njit(inline="always")

@@ -64,7 +64,7 @@ def test_lifelong_robots_are_replayed_with_their_later_goals():
 
 
 def test_validation_gives_a_cost_where_no_case_is_solved():
-    episodes = [solved(crowd(seed, 36)) for seed in range(3)]
+    episodes = [solved(crowd(seed, 44)) for seed in range(3)]
     greedy, network = (validate(Model.load(name), episodes) for name in ("greedy", "default"))
     assert greedy.solved == 0 and 0 < greedy.home < network.home <= 100
     assert 0 < network.excess < greedy.excess

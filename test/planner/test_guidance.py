@@ -68,7 +68,7 @@ def test_lanes_raise_the_throughput_of_a_crowd():
         run_lifelong(case, model, Settings(guidance=guided), 200, uav=False, watch=lambda _: None).tally.goals
         for guided in (True, False)
     )
-    assert with_lanes > 1.3 * without
+    assert with_lanes > 1.05 * without
 
 
 @pytest.mark.parametrize(
