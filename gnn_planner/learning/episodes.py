@@ -36,7 +36,7 @@ class Episode:
 
     @functools.cached_property
     def guidance(self) -> Weights | None:
-        """The graphs that the expert's robots followed. A turned map would give different lanes."""
+        """A turned episode has its original's, turned: a mended run followed those, and not its own map's."""
         if self.turned_from is None:
             return derive_guidance(self.blocked, self.closed)
         original, symmetry = self.turned_from

@@ -109,10 +109,14 @@ def _replay(
 
 
 def _new_observer(episodes: list[Episode], stack: Stack, recipe: Recipe, occluded: np.ndarray) -> Observer:
-    """The robots of `occluded` episodes have no map, and so no lanes either."""
+    """The robots of `occluded` episodes know only the map's size and closed moves, and have no lanes."""
+    maps = stack.robot_maps().copy()
+    for index in np.flatnonzero(occluded).tolist():
+        height, width = episodes[index].blocked.shape  # the walls beyond are the stack's padding
+        maps[stack.owners == index, :height, :width] = False
     beliefs = Beliefs(
         stack.goals,
-        stack.robot_maps() & ~occluded[stack.owners, None, None],
+        maps,
         stack.robot_closed(),
         prior_map=True,
         guided=recipe.network.kind != "paper",

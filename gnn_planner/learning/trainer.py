@@ -86,9 +86,8 @@ class _Run:
             )
             policy = self._latest
             if not (self._labelled and validation):
-                cause = (
-                    "the expert solved none of the cases; raise expert.effort or ease the mix, in a new --out"
-                )
+                cases = "validation cases" if self._labelled else "cases"
+                cause = f"the expert solved none of the {cases}; raise expert.effort or ease the mix, in a new --out"
                 raise InputError(self._recipe_file, cause)
             while len(self._curves) < (number + 1) * spells:
                 self._train_spell(recipe.rounds * spells)

@@ -8,7 +8,7 @@ from gnn_planner.planner.model import Model
 from gnn_planner.world.grid import Paths, distances_to
 from gnn_planner.world.metrics import score_paths
 
-_PATIENCE = 2  # a run may last this many times as long as the expert's longest
+_PATIENCE = 2  # a run may last this many times as long as the expert's, and as crossing the map takes
 
 
 class Validation(NamedTuple):
@@ -20,14 +20,17 @@ class Validation(NamedTuple):
 
 
 def validate(model: Model, episodes: list[Episode]) -> Validation:
-    steps = _PATIENCE * max(len(episode.paths) for episode in episodes)
-    runs = roll_out(model, [episode.scenario() for episode in episodes], steps)
-    ours = sum(_flowtime(episode, run.paths) for episode, run in zip(episodes, runs, strict=True))
+    limits = [_PATIENCE * (len(episode.paths) + max(episode.blocked.shape)) for episode in episodes]
+    runs = roll_out(model, [episode.scenario() for episode in episodes], max(limits))
+    ours = [run.paths[: limit + 1] for run, limit in zip(runs, limits, strict=True)]
+    are_home = [
+        (paths[-1] == episode.goals).all(axis=1) for episode, paths in zip(episodes, ours, strict=True)
+    ]
     experts = sum(_flowtime(episode, episode.paths) for episode in episodes)
     return Validation(
-        solved=100 * sum(run.score.solved for run in runs) / len(runs),
-        home=100 * sum(run.score.home for run in runs) / sum(run.scenario.robots for run in runs),
-        excess=100 * (ours / experts - 1),
+        solved=100 * sum(map(all, are_home)) / len(episodes),
+        home=100 * sum(map(sum, are_home)) / sum(map(len, are_home)),
+        excess=100 * (sum(map(_flowtime, episodes, ours)) / experts - 1),
     )
 
 

@@ -72,7 +72,10 @@ class Beliefs:
         terrain, cost_to_go = new_terrain(maps, prior_map=prior_map), np.empty(maps.shape, np.uint16)
         nearest = np.full(len(goals), UNREACHABLE, np.int64)
         self._floors = np.zeros(len(goals), np.int64) if floors is None else floors
-        self.guided, self._guidance = guided, guidance
+        firsts = np.unique(self._floors, return_index=True)[1]  # a robot of each floor
+        walls, shut = maps[firsts], closed[firsts % len(closed)]  # as they are now, whatever changes later
+        self._guidance = guidance or (lambda floor: derive_guidance(walls[floor], shut[floor]))
+        self.guided = guided
         self._first_graphs: dict[int, int] = {}  # by floor, once one is needed; 0 if it has none
         graphs = np.empty((1 + (self._floors.max() + 1) * len(CROWDS), *maps.shape[1:], 5), np.uint8)
         goals, unguided = np.array(goals, np.int32, order="C"), np.zeros(len(goals), np.int64)
@@ -111,25 +114,27 @@ class Beliefs:
 
     def prepare_guidance(self) -> None:
         """Derive the graphs now, where a pause in the first crowd would matter."""
-        for robot in range(len(self._floors) if self.guided else 0):
-            self._first_graph(robot)
+        for floor in set(self._floors.tolist()) if self.guided else ():
+            self._first_graph(floor)
 
-    def guide(self, robots: np.ndarray, levels: np.ndarray) -> None:
-        """Replan these robots' routes with these levels of guidance, from 0 for none to len(CROWDS)."""
+    def guide(self, robots: np.ndarray, levels: np.ndarray, cells: Cells) -> None:
+        """Replan these robots' routes with these levels of guidance, from 0 for none to len(CROWDS).
+
+        `cells` has a row for every robot.
+        """
         maps = self._maps
         for robot, level in zip(robots.tolist(), levels.tolist(), strict=True):
-            if first := self._first_graph(robot):
-                maps.guided_by[robot], maps.nearest[robot] = level and first + level - 1, UNREACHABLE
+            if first := self._first_graph(self._floors.item(robot)):
+                maps.guided_by[robot] = level and first + level - 1
                 _replan_robots(maps, robot, robot + 1)
+                maps.nearest[robot] = maps.cost_to_go.item(robot, *cells[robot].tolist())
 
-    def _first_graph(self, robot: int) -> int:
-        maps, floor = self._maps, self._floors.item(robot)
+    def _first_graph(self, floor: int) -> int:
         if floor not in self._first_graphs:
-            walls, closed = maps.terrain[robot] == MAPPED_WALL, maps.closed[robot % len(maps.closed)]
-            graphs = self._guidance(floor) if self._guidance else derive_guidance(walls, closed)
+            graphs = self._guidance(floor)
             first = self._first_graphs[floor] = 0 if graphs is None else 1 + floor * len(CROWDS)
             if graphs is not None:
-                maps.graphs[first : first + len(CROWDS), : graphs.shape[1], : graphs.shape[2]] = graphs
+                self._maps.graphs[first : first + len(CROWDS), : graphs.shape[1], : graphs.shape[2]] = graphs
         return self._first_graphs[floor]
 
     def is_closed(self, robot: int, cell: Cell, move: int) -> bool:

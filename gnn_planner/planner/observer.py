@@ -38,7 +38,7 @@ class Observer:
         if self.beliefs.guided:
             changed = judge_crowds(self._crowding, self.beliefs.maps.terrain, cells, self.beacons, heard)
             if len(changed):
-                self.beliefs.guide(changed, self._crowding["level"][changed])
+                self.beliefs.guide(changed, self._crowding["level"][changed], cells)
         if self.kind == "paper":
             return np.arange(len(cells))
         travelling = self.beacons["to_go"].nonzero()[0]

@@ -1,4 +1,4 @@
-"""The last record of a step: a robot's moves in order of preference, and its priority."""
+"""What a robot tells the shield: its moves in order of preference, and its priority."""
 
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ RANKING = np.dtype(
     ]
 )
 UNSETTLED = 2
-_UNSETTLED_BYTE = 6
+_UNSETTLED_BYTE = (RANKING.fields or {})["unsettled"][1]
 _PACK = 5  # robots side by side, through which a push could leave somebody's range
 
 # Taken off a traveller's score for waiting. The expert waits on knowledge that a robot lacks, and with PIBT

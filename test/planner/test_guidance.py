@@ -84,8 +84,20 @@ def test_only_a_crowd_that_has_a_map_follows_lanes(robots, settings, guided):
 
 def guided_beliefs(blocked, **options):
     beliefs = Beliefs(np.array([(0, 0)]), blocked[None], prior_map=True, guided=True, **options)
-    beliefs.guide(np.array([0]), np.array([len(CROWDS)]))
+    beliefs.guide(np.array([0]), np.array([len(CROWDS)]), np.array([(0, 5)]))
     return beliefs
+
+
+def test_progress_is_counted_from_where_a_robot_is_when_its_guidance_changes():
+    maps = guided_beliefs(two_rooms()).maps
+    assert 5 < maps.nearest[0] == maps.cost_to_go[0, 0, 5] < 50
+
+
+def test_the_lanes_are_those_of_the_prior_map_whenever_they_are_derived():
+    beliefs = Beliefs(np.array([(0, 0)]), two_rooms()[None], prior_map=True, guided=True)
+    beliefs.doubt_walls(two_rooms())
+    beliefs.prepare_guidance()
+    assert np.array_equal(beliefs.maps.graphs[1:], guided_beliefs(two_rooms()).maps.graphs[1:])
 
 
 def test_a_way_too_dear_for_16_bits_is_counted_in_plain_steps():
