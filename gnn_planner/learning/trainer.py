@@ -87,8 +87,8 @@ class _Run:
             policy = self._latest
             if not (self._labelled and validation):
                 cases = "validation cases" if self._labelled else "cases"
-                cause = f"the expert solved none of the {cases}; raise expert.effort or ease the mix, in a new --out"
-                raise InputError(self._recipe_file, cause)
+                remedy = "raise expert.effort or ease the mix, in a new --out"
+                raise InputError(self._recipe_file, f"the expert solved none of the {cases}; {remedy}")
             while len(self._curves) < (number + 1) * spells:
                 self._train_spell(recipe.rounds * spells)
                 if self._cluster.leads:

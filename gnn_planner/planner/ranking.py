@@ -26,7 +26,7 @@ RANKING = np.dtype(
     ]
 )
 UNSETTLED = 2
-_UNSETTLED_BYTE = (RANKING.fields or {})["unsettled"][1]
+_UNSETTLED_BYTE = RANKING.fields["unsettled"][1]  # type: ignore[index]
 _PACK = 5  # robots side by side, through which a push could leave somebody's range
 
 # Taken off a traveller's score for waiting. The expert waits on knowledge that a robot lacks, and with PIBT
