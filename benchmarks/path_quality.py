@@ -27,6 +27,7 @@ VARIANTS = {
     "full": {},
     "no-network": {"model": "greedy"},
     "no-escape": {"escape": False},
+    "no-guidance": {"guidance": False},
     "no-map": {"prior_map": False},
     "delayed-hops": {"delayed_hops": True},
 }

@@ -44,11 +44,8 @@ def mend_lifelong_run(
     It would not do for robots that park: no gain within a window pays for moving one.
     """
     fleet = LockstepFleet([scenario], model, Settings(seed=int(rng.integers(2**31))))
-    robots, shape, region = (
-        np.arange(scenario.robots),
-        scenario.blocked.shape,
-        largest_region(scenario.layout),
-    )
+    robots, shape = np.arange(scenario.robots), scenario.blocked.shape
+    region = largest_region(scenario.layout)
     later = region[rng.integers(len(region), size=(steps + _WINDOW, scenario.robots))]
     goals = np.concatenate([scenario.goals[None], later]).astype(np.int32)  # each robot's, in turn
     prices, random = _Prices(scenario), random_state(int(rng.integers(2**31)))
@@ -62,9 +59,8 @@ def mend_lifelong_run(
         for numbers in routes.T[1 : _KEPT + 1][: steps + 1 - len(paths)]:
             paths.append(np.stack(np.unravel_index(numbers, shape), axis=-1).astype(np.int32))
             reached = _count_arrivals(paths[-1], goals, reached)
-    return Episode(
-        scenario.blocked, scenario.closed, goals[0], np.stack(paths), 0, goals[1 : reached.max() + 2]
-    )
+    used = goals[: reached.max() + 2]
+    return Episode(scenario.blocked, scenario.closed, used[0], np.stack(paths), 0, used[1:])
 
 
 def _count_arrivals(cells: Cells, goals: Cells, reached: np.ndarray) -> np.ndarray:

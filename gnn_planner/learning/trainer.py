@@ -104,16 +104,11 @@ class _Run:
             export_model(self._learner.network, recipe.as_dict(), out)
 
     def _label(self, name: str, key: tuple[int, ...], cases: int, model: Path | str) -> list[Episode]:
-        kind = {"relabels": key[0] == _RELABELS, "validates": key[0] == _VALIDATION}
+        relabels, validates = key[0] == _RELABELS, key[0] == _VALIDATION
+        sizes = [min(_SHARD_CASES, cases - first) for first in range(0, cases, _SHARD_CASES)]
         shards = [
-            Shard(
-                self._work / f"{name}-{index:03}.npz",
-                (*key, index),
-                min(_SHARD_CASES, cases - first),
-                model,
-                **kind,
-            )
-            for index, first in enumerate(range(0, cases, _SHARD_CASES))
+            Shard(self._work / f"{name}-{index:03}.npz", (*key, index), size, model, relabels, validates)
+            for index, size in enumerate(sizes)
         ]
         own = [shard for shard in shards[self._cluster.rank :: self._cluster.size] if not shard.path.exists()]
         task = self._progress.add_task(name, total=len(own))
