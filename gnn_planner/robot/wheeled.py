@@ -189,6 +189,8 @@ class WheeledRobot(Robot):
         pilot, goal = self._pilot, self._pilot.driver.goal
         if not (goal and self.goal_cell and self._steps.queues_behind) or self.goal_cell in self._held_cells:
             return
+        if not self._steps.aims_at(self.goal_cell):  # then it queues for the cell that it has just given up
+            return
         if now > pilot.standstill.since + _QUEUES_FOR and pilot.teammates.leave_room(
             goal.point, pilot.driver.keeper.from_claims
         ):

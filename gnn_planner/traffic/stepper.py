@@ -50,6 +50,10 @@ class Stepper:
     def queues_behind(self) -> tuple[int, bool] | None:
         return self._planner.queues_behind(0)
 
+    def aims_at(self, goal: Cell) -> bool:
+        """Whether the latest step was planned for this goal."""
+        return self._aim == (goal, False)
+
     def latest_step(self, *, of_routes: bool) -> int:
         """Of the neighbours, or of all whose routes come near. A later visit must have a later step."""
         link, end, own = self._link, self.route.end, self.step

@@ -158,7 +158,7 @@ def test_views_scores_and_links_are_those_of_the_run(page, evaluate, monkeypatch
             assert having(panel, "penalty") == (penalty > 0).tolist()
             assert having(panel, "route") == (route > 0).tolist()
             empty = np.flatnonzero((wall == 0) & (robots == 0))
-            assert [4 * int(panel["texts"][cell]) for cell in empty] == cost[empty].tolist()
+            assert [int(panel["texts"][cell]) for cell in empty] == np.floor(cost[empty] / 4 + 0.5).tolist()
             for name, flow in zip(("up", "right", "down", "left"), flows, strict=True):
                 assert [name in names for names in panel["flows"]] == (flow > 0).tolist()
             assert panel["scores"] == pytest.approx(scores[row].tolist(), abs=0.0051)
