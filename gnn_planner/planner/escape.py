@@ -20,6 +20,7 @@ from gnn_planner.world.grid import MOVES
 # So a pair in a dead end acts at once, and a flowing crowd is left to flow.
 _STUCK = REVISIT
 _PATIENCE = 6 * REVISIT
+_PATIENCE_WITHOUT_ROUTES = 2 * REVISIT  # a network that sees no cost-to-go needs escapes to get round walls
 _CLEARANCE = 3  # moves from anyone on a plan, for a new one to start
 
 _UNPLANNED = np.array([-1])  # to repeat it is several times quicker than `np.full`
@@ -32,8 +33,8 @@ class Escapes:
     Plans travel as the last bytes of the records that `lead` and `follow` are given.
     """
 
-    def __init__(self, robots: int, seed: int) -> None:
-        self._seed = seed
+    def __init__(self, robots: int, seed: int, *, has_routes: bool) -> None:
+        self._seed, self._patience = seed, _PATIENCE if has_routes else _PATIENCE_WITHOUT_ROUTES
         self._plans = np.zeros(robots, PLAN)
         self._places = np.zeros(robots, _PLACE)
         self._in_play = False  # whether any robot follows a plan or asks to lead one; mostly none does
@@ -53,7 +54,7 @@ class Escapes:
         if not self._in_play:
             return
         step, own_ids, cells, _, beacons, progress = situation
-        leaders, heard = _elect(self._plans, situation, inbox), inbox.records
+        leaders, heard = _elect(self._plans, situation, inbox, self._patience), inbox.records
         for leader in leaders[~excused[leaders]].tolist():
             near = inbox.links[leader][inbox.links[leader] >= 0]
             near = near[heard["plan"][near] == 0]
@@ -98,7 +99,7 @@ def _announce(plans: np.ndarray, places: np.ndarray, situation: Situation) -> bo
 
 
 @cached_njit
-def _elect(plans: np.ndarray, situation: Situation, inbox: Inbox) -> np.ndarray:
+def _elect(plans: np.ndarray, situation: Situation, inbox: Inbox, patience: int) -> np.ndarray:
     """Drop plans that a fellow member has left, and return the robots that lead a new one."""
     step, ids, cells, _, beacons, _ = situation
     heard_ids, heard_cells, heard, links = inbox
@@ -118,7 +119,7 @@ def _elect(plans: np.ndarray, situation: Situation, inbox: Inbox) -> np.ndarray:
             gives_way |= other.plan != 0 and abs(d_row) + abs(d_col) <= _CLEARANCE
             if other.plan != plan.tag and planned_move(plan, find_member(plan, heard_ids[sender]), step) >= 0:
                 plan.tag = 0
-        leads[robot] = not gives_way and frustration >= min(_STUCK + _PATIENCE * flowing, 255)
+        leads[robot] = not gives_way and frustration >= min(_STUCK + patience * flowing, 255)
     return np.flatnonzero(leads)
 
 

@@ -65,7 +65,7 @@ class Planner:
         )
         self._ids = np.array(ids, np.int32)
         self._observer = Observer(manifest.observation, self.beliefs)
-        self._escapes = Escapes(len(ids), settings.seed)
+        self._escapes = Escapes(len(ids), settings.seed, has_routes=has_routes)
         self._progress = np.zeros(len(ids), PROGRESS)
         self._queues = new_queues(len(ids))
         # With delayed hops: the features that wait for the next step, each at its place in the record.
