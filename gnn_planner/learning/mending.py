@@ -29,10 +29,7 @@ def mend_run(model: Model, scenario: Scenario, budget: int, rng: np.random.Gener
     (run,) = run_scenarios([scenario], model, Settings(seed=seed), _LONGEST_RUN)
     if not run.score.solved or len(run.paths) == 1:
         return None
-    unparked = np.zeros(scenario.robots, np.int64)
-    paths = mend_paths(
-        scenario.blocked, run.paths, seed=seed, budget=budget, sunk=unparked, closed=scenario.closed
-    )
+    paths = mend_paths(scenario.blocked, run.paths, seed=seed, budget=budget, closed=scenario.closed)
     return Episode(scenario.blocked, scenario.closed, scenario.goals, paths, 0)
 
 

@@ -36,11 +36,9 @@ def plan_paths(
     return to_paths(problem, improve(problem, search, rng, improving)) if search.solved else None
 
 
-def mend_paths(
-    blocked: Blocked, paths: Paths, *, seed: int, budget: int, sunk: Ints, closed: ClosedMoves
-) -> Paths:
+def mend_paths(blocked: Blocked, paths: Paths, *, seed: int, budget: int, closed: ClosedMoves) -> Paths:
     """Legal `paths` that end on the goals, changed where that gains. The rest is as in `plan_paths`."""
-    problem = build_problem(blocked, paths[0], paths[-1], False, sunk, closed)
+    problem = build_problem(blocked, paths[0], paths[-1], False, None, closed)
     assert problem is not None
     routes = refine(problem, to_routes(problem, paths), random_state(seed), Budget(budget), DESCENT)
     return to_paths(problem, routes)
